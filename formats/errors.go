@@ -1,0 +1,48 @@
+package formats
+
+import (
+	"errors"
+	"fmt"
+)
+
+// An error from a format names the place and the cause in one line. Its caller adds the file.
+var (
+	// ErrCorrupt marks bytes that break their format's rules.
+	ErrCorrupt = errors.New("damaged file")
+
+	// ErrUnsupported marks a valid file that uses something strata does not read.
+	ErrUnsupported = errors.New("not supported")
+
+	// ErrWiden means that a value does not fit the guessed schema. Settle the file and start again.
+	ErrWiden = errors.New("a value does not fit the types guessed so far")
+)
+
+// Corrupt returns an ErrCorrupt with its particulars.
+func Corrupt(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrCorrupt, fmt.Errorf(format, args...))
+}
+
+// A UsageError is a fault in the options rather than in the data.
+type UsageError struct{ Message string }
+
+func (e *UsageError) Error() string { return e.Message }
+
+// Usage returns a UsageError.
+func Usage(format string, args ...any) error {
+	return &UsageError{fmt.Sprintf(format, args...)}
+}
+
+// TooDeep is the error for nesting beyond the limit.
+func (l Limits) TooDeep() error {
+	return fmt.Errorf("values are nested more than %d deep; --max-depth raises the limit", l.Depth)
+}
+
+// TooWide is the error for more columns than the limit.
+func (l Limits) TooWide() error {
+	return fmt.Errorf("there are more than %d columns; --max-columns raises the limit", l.Columns)
+}
+
+// TooLong is the error for a text record beyond the limit.
+func (l Limits) TooLong() error {
+	return fmt.Errorf("a record is longer than %d bytes; --max-record-size raises the limit", l.RecordSize)
+}

@@ -1,0 +1,157 @@
+// Package formats is the contract between file formats and everything that uses them.
+//
+// A [File] is a schema and a sequence of [Split]s, each of which decodes to Arrow record
+// batches on any goroutine. A [Writer] encodes groups of batches on any goroutine and appends
+// them in order. Formats differ in what they can offer, not in how they are called.
+//
+// # Batches
+//
+// Every batch that crosses this contract is in one plain form, so that no encoder has to handle
+// Arrow's many spellings of the same values:
+//
+//   - Its types are null, boolean, the integers, the floats, decimal128, decimal256, date32,
+//     time32, time64, timestamp, duration, month-day-nano interval, string, binary, fixed-size
+//     binary, list, map, struct, dense union with codes 0 to n-1, and the JSON and UUID extensions.
+//   - No array has an offset, offsets start at zero, and a child holds nothing that its parent
+//     does not refer to, in the order that the parent does.
+//   - A null is zero or empty, and every field of a null struct is null. A null union is a null
+//     in one of its branches.
+//   - Strings are valid UTF-8.
+//
+// Whoever is handed a batch by [Split.Read] releases it, which returns its buffers for reuse.
+package formats
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// A Format names a kind of file and knows how to read and write it.
+type Format struct {
+	Name       string
+	Extensions []string // lower case, with the dot
+	Magic      []string // what its files begin with; none for text
+	Text       bool     // a file may be compressed as a whole, and its types are inferred
+
+	// Resembles says whether decoded text looks like this format. It is asked only when neither
+	// magic bytes nor the extension decide, and may be nil.
+	Resembles func(head []byte) bool
+
+	// Open reads no more than the header or footer; of text, a sample.
+	Open func(ctx context.Context, src Source, opts ReadOptions) (File, error)
+
+	// NewWriter starts a file. It refuses options that the format cannot honour with a [UsageError].
+	NewWriter func(dst io.Writer, schema *arrow.Schema, opts WriteOptions) (Writer, error)
+}
+
+// A Source is the bytes of a file. ReadAt may be called from several goroutines.
+type Source interface {
+	io.ReaderAt
+	Size() int64
+}
+
+// A File is an open source. It holds no resource of its own, so there is nothing to close.
+type File interface {
+	// Schema describes the rows. Until Settle is called it may be a guess that a later row disproves.
+	Schema() *arrow.Schema
+
+	// Settle makes the types of the given columns final, reading as much as that takes.
+	// It must not run beside a Read.
+	Settle(ctx context.Context, columns Projection) error
+
+	// Rows is the exact number of rows, or Unknown if only reading them would tell.
+	Rows() int64
+
+	// Splits yields the file's splits in row order.
+	Splits() iter.Seq2[Split, error]
+
+	// Statistics describes a column over the whole file.
+	Statistics(column Path) Statistics
+
+	// Layout maps the file's bytes, depth levels below the root; a negative depth means all.
+	// Beside an error it returns as much as could be mapped.
+	Layout(ctx context.Context, depth int) (*Node, error)
+}
+
+// A Split is a part of a file that decodes by itself: a row group, a stripe, a range of text.
+//
+// Splits whose number of rows is Unknown begin at a guessed boundary and confirm it with their
+// predecessor. They cannot be skipped, and each is read once, no later than its successor.
+type Split interface {
+	Extent() Extent
+
+	// Statistics describes a column over the whole split.
+	Statistics(column Path) Statistics
+
+	// Pages divides the split's rows into the smallest runs that have statistics for a column
+	// and can be skipped. It returns none where the file has no such index.
+	Pages(ctx context.Context, column Path) ([]Page, error)
+
+	// Probe asks bloom filters and dictionaries where a column may equal one of the values.
+	Probe(ctx context.Context, column Path, values []Value) (Probe, error)
+
+	// Read decodes the split into batches of about BatchSize bytes, however large the split is.
+	// It stops at the first error from yield and returns it. It returns ErrWiden on meeting a
+	// value that a guessed schema cannot hold.
+	Read(ctx context.Context, req Request, yield func(arrow.RecordBatch) error) error
+}
+
+// BatchSize is the decoded size in bytes that readers aim at: enough to hide the cost of a batch,
+// and little enough to stay in cache. A batch holds at least one row, so it may be larger.
+const BatchSize = 1 << 20
+
+// Unknown stands for a count that a file does not state.
+const Unknown = -1
+
+// An Extent says where a split lies.
+type Extent struct {
+	Kind           string // as in a layout: "row-group", "stripe", "block"
+	Index          int
+	Offset, Length int64
+	Rows           int64 // or Unknown
+}
+
+// A Request narrows what a split decodes. The zero value asks for everything.
+type Request struct {
+	Columns Projection
+	Rows    Selection // only for splits that know their number of rows
+}
+
+// A Writer turns batches into a file.
+type Writer interface {
+	// GroupSize is how many decoded bytes make a good Group. Zero means one batch.
+	GroupSize() int64
+
+	// Encode encodes and compresses a group. Calls may overlap each other and Append.
+	// The unit keeps no reference to the batches.
+	Encode(ctx context.Context, group Group) (Unit, error)
+
+	// Append writes a unit and frees it. Units are appended one at a time, in row order.
+	Append(unit Unit) error
+
+	// Close writes whatever follows the last unit. It does not close the destination.
+	Close() error
+}
+
+// A Group is consecutive rows, at least one, that become one unit of the output.
+type Group struct {
+	Batches  []arrow.RecordBatch
+	FirstRow int64 // how many rows precede it in the file
+}
+
+// Rows counts the group's rows.
+func (g Group) Rows() (rows int64) {
+	for _, batch := range g.Batches {
+		rows += batch.NumRows()
+	}
+	return rows
+}
+
+// A Unit is an encoded group. Only the writer that made it knows what is inside.
+type Unit interface {
+	// Size is the number of bytes that appending it adds to the file.
+	Size() int64
+}

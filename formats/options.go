@@ -1,0 +1,85 @@
+package formats
+
+import (
+	"cmp"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// ReadOptions say how to open a file. The zero value is right for most.
+type ReadOptions struct {
+	Text    TextOptions
+	Limits  Limits
+	Threads int // for Settle; zero means all cores
+
+	// Note is told what the reader decided that a user might not expect. It may be nil.
+	Note func(message string)
+}
+
+// TextOptions override what would be found out about text. Binary formats ignore them.
+type TextOptions struct {
+	Encoding   string   // a name such as "latin1"; by default UTF-8, or UTF-16 with a BOM
+	Delimiter  byte     // zero means find it
+	NoQuotes   bool     // a double quote is an ordinary character
+	Header     *bool    // whether the first row names the columns
+	Columns    []string // names for the columns
+	Skip       *int     // lines to pass over before the table
+	Nulls      []string // cells that are null in every column, in place of NA and its like
+	AllText    bool     // infer no types
+	DateFormat string   // a strftime pattern for dates and times
+	Records    string   // the dotted path of the array of rows inside a JSON wrapper
+
+	// Types fixes the types of columns, by name or dotted path.
+	Types map[string]arrow.DataType
+
+	// KeepOffsets leaves times with a UTC offset as text, since an instant would forget the offset.
+	KeepOffsets bool
+
+	// MaxRows, if positive, ends the file after that many rows. Later ones are never examined.
+	MaxRows int64
+
+	// Reject, if set, is handed each malformed row that Read passes over, in file order.
+	// Without it a malformed row is an error.
+	Reject func(Rejected) error
+}
+
+// Rejected is a malformed row of text.
+type Rejected struct {
+	Line   int64
+	Reason string
+	Text   []byte // valid during the call only
+}
+
+// Limits bound what a file may ask of the machine. A zero field takes its default.
+type Limits struct {
+	RecordSize int64 // bytes in one text record
+	Depth      int   // levels of nesting
+	Columns    int
+}
+
+// OrDefault fills in the limits that are not set.
+func (l Limits) OrDefault() Limits {
+	return Limits{
+		RecordSize: cmp.Or(l.RecordSize, 256<<20),
+		Depth:      cmp.Or(l.Depth, 128),
+		Columns:    cmp.Or(l.Columns, 100_000),
+	}
+}
+
+// WriteOptions say how to write a file. The zero value gives each format's defaults.
+type WriteOptions struct {
+	Compression string   // NAME or NAME:LEVEL
+	Compat      bool     // use only what old readers know
+	GroupSize   int64    // decoded bytes in a row group or stripe; zero means DefaultGroupSize
+	PageSize    int64    // bytes in a page, before compression
+	Bloom       []string // dotted paths of the columns that get bloom filters
+	Threads     int      // for the columns of one group; zero means all cores
+
+	Delimiter   byte // zero means the format's own
+	NoHeader    bool
+	Spreadsheet bool // a BOM, and no cell that would run as a formula
+	Terminal    bool // the text goes to a terminal, so no control character may pass
+}
+
+// DefaultGroupSize is the decoded size of a row group or stripe, unless one is asked for.
+const DefaultGroupSize = 32 << 20

@@ -1,0 +1,104 @@
+package formats
+
+import (
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// A Path leads to a column through field indexes: a top-level column, then fields of structs.
+// Indexes serve where names would not, since a file may use a name twice.
+type Path []int
+
+// Find resolves a dotted name. A field whose own name holds dots wins over a nested one.
+func Find(fields []arrow.Field, name string) (Path, bool) {
+	for i, field := range fields {
+		if field.Name == name {
+			return Path{i}, true
+		}
+	}
+	for i, field := range fields {
+		rest, isPrefix := strings.CutPrefix(name, field.Name+".")
+		if inner, isStruct := field.Type.(*arrow.StructType); isPrefix && isStruct {
+			if path, ok := Find(inner.Fields(), rest); ok {
+				return append(Path{i}, path...), true
+			}
+		}
+	}
+	return nil, false
+}
+
+// A Projection keeps some fields of a schema or struct, by index, and of each struct among them
+// some fields in turn. Nil keeps everything; empty, at the top, keeps only the number of rows.
+// Kept fields stay in the file's order.
+type Projection map[int]Projection
+
+// Keep returns the projection that keeps the given columns whole.
+func Keep(paths ...Path) Projection {
+	root := Projection{}
+	for _, path := range paths {
+		root.add(path)
+	}
+	return root
+}
+
+func (p Projection) add(path Path) {
+	inner, present := p[path[0]]
+	switch {
+	case len(path) == 1:
+		p[path[0]] = nil
+	case !present:
+		p[path[0]] = Keep(path[1:])
+	case inner != nil:
+		inner.add(path[1:])
+	}
+}
+
+// Field says whether field i is kept, and what of it.
+func (p Projection) Field(i int) (inner Projection, kept bool) {
+	inner, kept = p[i]
+	return inner, kept || p == nil
+}
+
+// Schema is the schema of the batches that a read with this projection yields.
+func (p Projection) Schema(schema *arrow.Schema) *arrow.Schema {
+	if p == nil {
+		return schema
+	}
+	metadata := schema.Metadata()
+	return arrow.NewSchema(p.fields(schema.Fields()), &metadata)
+}
+
+func (p Projection) fields(all []arrow.Field) (kept []arrow.Field) {
+	for i, field := range all {
+		inner, ok := p.Field(i)
+		if !ok {
+			continue
+		}
+		if whole, isStruct := field.Type.(*arrow.StructType); isStruct && inner != nil {
+			field.Type = arrow.StructOf(inner.fields(whole.Fields())...)
+		}
+		kept = append(kept, field)
+	}
+	return kept
+}
+
+// A Range is the rows from From up to but not including To, counted from the start of a split.
+type Range struct{ From, To int64 }
+
+// A Selection is ascending ranges that do not overlap. Nil selects every row; empty, none.
+type Selection []Range
+
+// Within spells the selection out for a split of that many rows.
+func (s Selection) Within(rows int64) Selection {
+	if s == nil {
+		s = Selection{{0, rows}}
+	}
+	within := Selection{}
+	for _, r := range s {
+		if r.To = min(r.To, rows); r.From < r.To {
+			within = append(within, r)
+		}
+	}
+	return within
+}
