@@ -1,0 +1,70 @@
+// Package codec compresses and decompresses blocks and streams, for every format.
+package codec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Kind is a compression algorithm with its framing.
+type Kind uint8
+
+// The kinds.
+const (
+	None    Kind = iota
+	Snappy       // a raw block
+	Gzip         // any number of members
+	Deflate      // raw, with no header
+	Zstd
+	LZ4 // a raw block
+	LZ4Frame
+	LZO // a raw LZO1X block; read only
+	Brotli
+	Bzip2
+	XZ
+)
+
+var kinds = [...]struct {
+	name     string
+	maxLevel int
+}{
+	None: {"none", 0}, Snappy: {"snappy", 0}, Gzip: {"gzip", 9}, Deflate: {"deflate", 9},
+	Zstd: {"zstd", 22}, LZ4: {"lz4", 0}, LZ4Frame: {"lz4", 0}, LZO: {"lzo", 0},
+	Brotli: {"brotli", 11}, Bzip2: {"bzip2", 9}, XZ: {"xz", 0},
+}
+
+func (k Kind) String() string { return kinds[k].name }
+
+// A Codec is a kind at a level. Level zero is the kind's default, which leans towards speed.
+type Codec struct {
+	Kind  Kind
+	Level int
+}
+
+// Choose reads NAME or NAME:LEVEL, where NAME is one of those that a format offers.
+func Choose(spec string, offered map[string]Kind) (Codec, error) {
+	name, level, hasLevel := strings.Cut(strings.ToLower(spec), ":")
+	if name == "uncompressed" {
+		name = "none"
+	}
+	kind, ok := offered[name]
+	if !ok {
+		names := slices.Sorted(maps.Keys(offered))
+		return Codec{}, fmt.Errorf("--compression %q is not one of %s", spec, strings.Join(names, ", "))
+	}
+	if !hasLevel {
+		return Codec{Kind: kind}, nil
+	}
+	most := kinds[kind].maxLevel
+	if most == 0 {
+		return Codec{}, fmt.Errorf("--compression %s takes no level", name)
+	}
+	n, err := strconv.Atoi(level)
+	if err != nil || n < 1 || n > most {
+		return Codec{}, fmt.Errorf("--compression %s takes a level from 1 to %d, not %q", name, most, level)
+	}
+	return Codec{kind, n}, nil
+}
