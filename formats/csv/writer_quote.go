@@ -1,0 +1,64 @@
+package csv
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/render"
+)
+
+// A quoter puts quotes around the cells that would not read back without them.
+type quoter struct{ special *render.ByteSet }
+
+func newQuoter(special string) quoter {
+	return quoter{render.NewByteSet(func(b byte) bool { return strings.IndexByte(special, b) >= 0 })}
+}
+
+func (q quoter) appendName(dst, name []byte) []byte {
+	if len(name) == 0 || hasFragileEnds(name) || q.special.Skip(name) < len(name) {
+		return appendInQuotes(dst, name)
+	}
+	return append(dst, name...)
+}
+
+// quoting returns a filler that quotes where needed. It searches the text of all the cells as
+// one, and adds the quoted ones at its end.
+func (q quoter) quoting(v *column.View, fill render.Filler) render.Filler {
+	return func(cells *render.Cells, from, to int) int {
+		to = fill(cells, from, to)
+		bare := cells.Text
+		special := q.special.Skip(bare)
+		for i, span := range cells.Spans[:to-from] {
+			text := bare[span.Start:span.End]
+			switch {
+			case special < span.End:
+				special = span.End + q.special.Skip(bare[span.End:])
+			case len(text) > 0 && !hasFragileEnds(text), len(text) == 0 && render.IsNull(v, from+i):
+				continue
+			}
+			start := len(cells.Text)
+			cells.Text = appendInQuotes(cells.Text, text)
+			cells.Spans[i] = render.Span{Start: start, End: len(cells.Text)}
+		}
+		return to
+	}
+}
+
+// hasFragileEnds says whether text begins or ends with something that readers trim.
+func hasFragileEnds(text []byte) bool {
+	first, last := text[0], text[len(text)-1]
+	return first == ' ' || first == '\t' || last == ' ' || last == '\t' ||
+		len(text) >= len(writtenBOM) && string(text[:len(writtenBOM)]) == writtenBOM
+}
+
+func appendInQuotes(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for {
+		quote := bytes.IndexByte(text, '"')
+		if quote < 0 {
+			return append(append(dst, text...), '"')
+		}
+		dst, text = append(append(dst, text[:quote+1]...), '"'), text[quote+1:]
+	}
+}

@@ -1,0 +1,135 @@
+// Package textout writes any format whose rows are cells with fixed text between them.
+//
+//	Header  row  Between  row  ...  Trailer
+//	        |
+//	        Joints[0]  cell  Joints[1]  cell  ...  Joints[n]
+//
+// Each unit is compressed as a member of its own, so workers compress side by side and the
+// members, end to end, are one valid file.
+package textout
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/render"
+)
+
+// A Template is the text of a format, with gaps for the cells.
+type Template struct {
+	Header  string   // before the first row
+	Between string   // between two rows
+	Joints  []string // before each cell of a row, and one more after the last
+	Trailer string   // after the last row
+	Empty   string   // the whole file, if it has no rows
+
+	// Cells prints a column.
+	Cells func(*column.View) render.Filler
+}
+
+var codecs = map[string]codec.Kind{
+	"none":  codec.None,
+	"gzip":  codec.Gzip,
+	"zstd":  codec.Zstd,
+	"bzip2": codec.Bzip2,
+	"xz":    codec.XZ,
+	"lz4":   codec.LZ4Frame,
+}
+
+type writer struct {
+	dst      io.Writer
+	schema   *arrow.Schema
+	template Template
+	joints   []joint
+	codec    codec.Codec
+	hasRows  bool
+}
+
+// NewWriter starts a file. Of the options it applies the compression, and refuses those that
+// mean nothing for text.
+func NewWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions, template Template) (formats.Writer, error) {
+	switch {
+	case opts.GroupSize != 0:
+		return nil, formats.Usage("--row-group-size and --stripe-size do not apply to text, which has no row groups or stripes")
+	case opts.PageSize != 0:
+		return nil, formats.Usage("--page-size does not apply to text, which has no pages")
+	case len(opts.Bloom) > 0:
+		return nil, formats.Usage("--bloom does not apply to text, which has no bloom filters")
+	}
+	w := &writer{dst: dst, schema: schema, template: template, joints: jointsOf(template)}
+	if opts.Compression != "" {
+		var err error
+		if w.codec, err = codec.Choose(opts.Compression, codecs); err != nil {
+			return nil, formats.Usage("%v", err)
+		}
+	}
+	return w, nil
+}
+
+// A unit is pooled bytes, ready for the file.
+type unit []byte
+
+func (u unit) Size() int64 { return int64(len(u)) }
+
+func (w *writer) GroupSize() int64 { return 0 }
+
+func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
+	var text []byte
+	row := group.FirstRow
+	for _, batch := range group.Batches {
+		err := ctx.Err()
+		if err == nil {
+			text, err = w.appendBatch(text, batch, row)
+		}
+		if err != nil {
+			return nil, err
+		}
+		row += batch.NumRows()
+	}
+	if group.FirstRow == 0 {
+		text = pool.Grow(text, len(w.template.Header))
+		text = slices.Replace(text, 0, len(w.template.Between), []byte(w.template.Header)...)
+	}
+	return w.compress(text)
+}
+
+// compress takes over text.
+func (w *writer) compress(text []byte) (unit, error) {
+	if w.codec.Kind == codec.None {
+		return text, nil
+	}
+	defer pool.Put(text)
+	return w.codec.Compress(nil, text)
+}
+
+func (w *writer) Append(u formats.Unit) error {
+	w.hasRows = true
+	return w.write(u.(unit))
+}
+
+func (w *writer) write(u unit) error {
+	defer pool.Put(u)
+	_, err := w.dst.Write(u)
+	return err
+}
+
+func (w *writer) Close() error {
+	text := w.template.Empty
+	if w.hasRows {
+		if text = w.template.Trailer; text == "" {
+			return nil
+		}
+	}
+	last, err := w.compress([]byte(text))
+	if err != nil {
+		return err
+	}
+	return w.write(last)
+}

@@ -1,0 +1,39 @@
+package json
+
+import (
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/textout"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/render"
+)
+
+// newWriter writes an object a line: as the elements of one array, or else as JSON Lines.
+func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions, array bool) (formats.Writer, error) {
+	switch {
+	case opts.Spreadsheet:
+		return nil, formats.Usage("--spreadsheet applies to CSV and TSV, not to JSON")
+	case opts.NoHeader:
+		return nil, formats.Usage("--no-header-out applies to CSV and TSV, not to JSON")
+	}
+	if err := render.CheckKeys("", schema.Fields()); err != nil {
+		return nil, err
+	}
+	template := textout.Template{Joints: append(render.Keys(schema.Fields()), "}"), Cells: render.JSONCells}
+	template.Joints[0] = "{" + template.Joints[0]
+	if opts.Terminal {
+		for i, key := range template.Joints {
+			template.Joints[i] = render.Safe(key)
+		}
+		template.Cells = func(v *column.View) render.Filler { return render.JSONCells(v).Then(render.Safe) }
+	}
+	if array {
+		template.Header, template.Between, template.Trailer, template.Empty = "[\n", ",\n", "\n]\n", "[]\n"
+	} else {
+		template.Joints[schema.NumFields()] += "\n"
+	}
+	return textout.NewWriter(dst, schema, opts, template)
+}
