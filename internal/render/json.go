@@ -33,7 +33,7 @@ func (c *compiler) jsonValue(v *column.View) Printer {
 	switch id := v.Type.ID(); {
 	case id == arrow.BOOL, arrow.IsInteger(id), arrow.IsDecimal(id):
 		return c.text(v)
-	case arrow.IsFloating(id), id == arrow.FLOAT16:
+	case arrow.IsFloating(id):
 		return quotedUnlessFinite(c.text(v))
 	case id == arrow.STRING:
 		return func(dst []byte, row int) []byte { return String(dst, v.Bytes(row)) }

@@ -1,0 +1,181 @@
+// Package table shows rows to a person, in aligned columns.
+//
+//	   id  name          price
+//	int64  string       double
+//	─────  ───────────  ──────
+//	    1  Ada            9.25
+//	    2  a very lon…    NULL
+//	2 rows
+//
+// Widths are chosen from the first rows, so that a table of any length streams. Text is cut to
+// fit. A number never is: if a later one needs more room, it gets it, under a repeated header.
+package table
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+)
+
+// Style describes the terminal.
+type Style struct {
+	Width  int // in character cells; zero means 80
+	Colour bool
+}
+
+const (
+	defaultWidth = 80
+	sampleRows   = 1000 // held back to choose the widths
+)
+
+// The escape sequences that set a text's look.
+const (
+	bold  = "\x1b[1m"
+	faint = "\x1b[2m"
+	reset = "\x1b[0m"
+)
+
+type writer struct {
+	dst     *bufio.Writer // keeps its first error, which Flush returns
+	style   Style
+	columns int    // in the schema
+	offered int    // how many could fit at best; Encode prints no others
+	lanes   []lane // the columns offered, and once started those shown
+	started bool
+	held    rows
+	count   int64
+}
+
+// NewWriter starts a table.
+func NewWriter(dst io.Writer, schema *arrow.Schema, style Style) formats.Writer {
+	style.Width = cmp.Or(max(style.Width, 0), defaultWidth)
+	w := &writer{dst: bufio.NewWriterSize(dst, 64<<10), style: style, columns: schema.NumFields()}
+	w.offered = min(w.columns, style.Width/(len(gap)+1)+1)
+	for i := range w.offered {
+		w.lanes = append(w.lanes, laneOf(schema.Field(i)))
+	}
+	return w
+}
+
+// rows are a unit: printed, but not yet cut or padded.
+type rows [][]cell
+
+// Size leaves out the padding, which is not known until the rows are appended.
+func (r rows) Size() (size int64) {
+	for _, row := range r {
+		for _, c := range row {
+			size += int64(len(c.text) + len(gap))
+		}
+	}
+	return size
+}
+
+func (w *writer) GroupSize() int64 { return 0 }
+
+func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
+	unit := make(rows, 0, group.Rows())
+	for _, batch := range group.Batches {
+		printers := make([]func(row int) cell, w.offered)
+		for i := range printers {
+			view := column.ViewOf(batch.Column(i).Data())
+			printers[i] = cellsOf(&view, w.style.Width)
+		}
+		for row := range int(batch.NumRows()) {
+			cells := make([]cell, len(printers))
+			for i, printer := range printers {
+				cells[i] = printer(row)
+			}
+			unit = append(unit, cells)
+		}
+	}
+	return unit, ctx.Err()
+}
+
+func (w *writer) Append(unit formats.Unit) error {
+	w.held = append(w.held, unit.(rows)...)
+	if !w.started && len(w.held) < sampleRows {
+		return nil
+	}
+	w.writeHeld()
+	return w.dst.Flush()
+}
+
+func (w *writer) Close() error {
+	w.writeHeld()
+	summary := humanize.Comma(w.count) + " " + english.PluralWord(int(min(w.count, 2)), "row", "")
+	if hidden := w.columns - len(w.lanes); hidden > 0 {
+		summary += fmt.Sprintf("; %s not shown (choose with --select, or see all with --to jsonl)",
+			english.Plural(hidden, "column", ""))
+	}
+	_, _ = w.dst.Write(append(w.appendStyled(nil, summary, faint), '\n'))
+	return w.dst.Flush()
+}
+
+func (w *writer) writeHeld() {
+	outgrown := false
+	for i := range w.lanes {
+		outgrown = w.lanes[i].measure(w.held, i) || outgrown
+	}
+	if !w.started {
+		w.lanes = w.lanes[:fitting(w.lanes, w.style.Width)]
+	}
+	if len(w.lanes) > 0 {
+		if !w.started || outgrown {
+			share(w.lanes, w.style.Width)
+			w.writeHeader()
+		}
+		for _, row := range w.held {
+			w.writeLine(row)
+		}
+	}
+	w.count += int64(len(w.held))
+	w.started, w.held = true, nil
+}
+
+func (w *writer) writeHeader() {
+	var names, types, rules []cell
+	for _, l := range w.lanes {
+		names, types = append(names, l.name), append(types, l.typeName)
+		rules = append(rules, newCell(strings.Repeat("─", l.width), faint))
+	}
+	if w.started {
+		w.writeLine(nil)
+	}
+	w.writeLine(names)
+	w.writeLine(types)
+	w.writeLine(rules)
+}
+
+func (w *writer) writeLine(cells []cell) {
+	line, owed := w.dst.AvailableBuffer(), 0 // spaces are put off, so that none ends a line
+	for i, c := range cells[:min(len(cells), len(w.lanes))] {
+		l := &w.lanes[i]
+		c = c.cut(l.width)
+		before, after := 0, l.width-c.width
+		if l.alignRight {
+			before, after = after, before
+		}
+		for range owed + before {
+			line = append(line, ' ')
+		}
+		line, owed = w.appendStyled(line, c.text, c.look), after+len(gap)
+	}
+	_, _ = w.dst.Write(append(line, '\n'))
+}
+
+func (w *writer) appendStyled(dst []byte, text, look string) []byte {
+	if !w.style.Colour || look == "" {
+		return append(dst, text...)
+	}
+	return append(append(append(dst, look...), text...), reset...)
+}
