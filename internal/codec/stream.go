@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -54,6 +55,9 @@ func (k Kind) NewReader(src io.Reader) (io.Reader, error) {
 	if k == None {
 		return src, nil
 	}
+	if k == XZ {
+		src = &xzEnding{src: src}
+	}
 	if _, buffered := src.(io.ByteReader); !buffered {
 		src = bufio.NewReaderSize(src, 256<<10)
 	}
@@ -72,4 +76,22 @@ func (k Kind) NewReader(src io.Reader) (io.Reader, error) {
 		return xz.NewReader(src)
 	}
 	return nil, fmt.Errorf("%v is not a stream format", k)
+}
+
+// xzEnding fails unless its source ends as an xz stream does. The decoder alone takes a file that
+// was cut off between two blocks for a whole one.
+type xzEnding struct {
+	src  io.Reader
+	last []byte // the last two bytes that are not padding
+}
+
+func (x *xzEnding) Read(p []byte) (int, error) {
+	n, err := x.src.Read(p)
+	data := bytes.TrimRight(p[:n], "\x00")
+	x.last = append(x.last, data[max(len(data)-2, 0):]...)
+	x.last = x.last[max(len(x.last)-2, 0):]
+	if errors.Is(err, io.EOF) && string(x.last) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
