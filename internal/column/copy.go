@@ -6,6 +6,7 @@ import "github.com/apache/arrow-go/v18/arrow"
 // buffers through an offset, which the plain form rules out.
 func Slice(batch arrow.RecordBatch, from, to int) arrow.RecordBatch {
 	table, rows := NewTable(batch.Schema()), TableOf(batch)
+	defer table.Free()
 	table.Append(&rows, from, to)
 	return table.Batch(batch.Schema())
 }

@@ -44,7 +44,7 @@ func (b *Buffer) Finish() arrow.ArrayData {
 	case Null:
 		nulls = b.Len
 	case Bool:
-		buffers = append(buffers, lend(packBits(b.Values)))
+		buffers = append(buffers, Lend(packBits(b.Values)))
 		b.Values = b.Values[:0]
 	case Fixed:
 		buffers = append(buffers, b.takeValues())
@@ -53,7 +53,7 @@ func (b *Buffer) Finish() arrow.ArrayData {
 	case List:
 		buffers = append(buffers, b.takeOffsets())
 	case Union:
-		slots := lend(pool.Bytes(b.unionSlots()))
+		slots := Lend(b.unionSlots())
 		buffers = append(buffers, b.takeValues(), slots)
 	case Struct:
 	}
@@ -61,15 +61,7 @@ func (b *Buffer) Finish() arrow.ArrayData {
 	for i, child := range b.Children {
 		children[i] = child.Finish()
 	}
-	data := array.NewData(b.Type, b.Len, buffers, children, nulls, 0)
-	for _, buffer := range buffers {
-		if buffer != nil {
-			buffer.Release()
-		}
-	}
-	for _, child := range children {
-		child.Release()
-	}
+	data := Assemble(b.Type, b.Len, nulls, buffers, children)
 	b.Len = 0
 	return data
 }
@@ -88,19 +80,19 @@ func (b *Buffer) takeValidity() (validity *memory.Buffer, nulls int) {
 	}
 	bitmap[size-1] &= 0xFF >> (-b.Len & 7)
 	b.nulls = nil
-	return lend(bitmap), nulls
+	return Lend(bitmap), nulls
 }
 
 func (b *Buffer) takeValues() *memory.Buffer {
 	full := b.Values
 	b.Values = pool.Get(withMargin(len(full)))[:0]
-	return lend(full)
+	return Lend(full)
 }
 
 func (b *Buffer) takeOffsets() *memory.Buffer {
 	full := b.Offsets
 	b.Offsets = append(pool.Grow[int32](nil, withMargin(len(full))), 0)
-	return lend(pool.Bytes(full))
+	return Lend(full)
 }
 
 // withMargin keeps the next batch from doubling a buffer because it is slightly larger.
@@ -135,14 +127,3 @@ func packBits(flags []byte) []byte {
 func packEight(flags []byte) byte {
 	return byte(binary.LittleEndian.Uint64(flags) * 0x0102040810204080 >> 56)
 }
-
-// lend wraps pooled bytes in an Arrow buffer that gives them back when it is released.
-func lend(bytes []byte) *memory.Buffer {
-	return memory.NewBufferWithAllocator(bytes, pooled{})
-}
-
-type pooled struct{}
-
-func (pooled) Allocate(size int) []byte               { return pool.Get(size) }
-func (pooled) Reallocate(size int, buf []byte) []byte { return pool.Resize(buf, size) }
-func (pooled) Free(buf []byte)                        { pool.Put(buf) }
