@@ -11,7 +11,7 @@ import (
 // Cells are a run of one column's rows, printed. The zero value is ready, and memory is reused.
 type Cells struct {
 	Text  []byte
-	Spans []Span // where in Text each row lies
+	Spans []Span // where in Text each row lies; no two overlap
 }
 
 // A Span is a range of bytes.

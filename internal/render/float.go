@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"github.com/strata/strata/internal/types"
 )
 
 // Floats outside this range are printed with an exponent.
@@ -22,56 +24,34 @@ func Float64(dst []byte, f float64) []byte {
 	if !(size < 1e7 && float64(scaled)/1e8 == size) || uint64(scaled-1) < leastPlain*1e8-1 {
 		return shortest(dst, f, 64)
 	}
-	dst, out := extend(dst, 18)
+	whole := int64(size)
+	dst, out := extend(dst, 24)
 	out[0] = '-'
 	n := int(math.Float64bits(f) >> 63)
-	n += putLeading(out[n:], spread(uint64(scaled)/1e8))
+	n += putLeading(out[n:], spread(uint64(whole)))
 	out[n] = '.'
-	n += 1 + putTrailing(out[n+1:], spread(uint64(scaled)%1e8))
+	n += 1 + putTrailing(out[n+1:], spread(uint64(scaled-whole*1e8)))
 	return dst[:len(dst)+n]
 }
 
 // Float32 is Float64 for single precision.
 func Float32(dst []byte, f float32) []byte { return shortest(dst, float64(f), 32) }
 
-// Float16 is Float64 for the bits of a half-precision float.
-func Float16(dst []byte, half uint16) []byte {
-	const signBit, infinity = 0x8000, 0x7C00
-	sign, size := 1.0, half&^signBit
-	if half&signBit != 0 {
-		sign = -1
-	}
-	switch {
-	case size > infinity:
-		return Float64(dst, math.NaN())
-	case size == infinity:
-		return Float64(dst, math.Inf(int(sign)))
-	case size == 0:
-		return Float64(dst, math.Copysign(0, sign))
-	}
-	exact := widen(size)
-	low, high := (widen(size-1)+exact)/2, (exact+widen(size+1))/2
-	readsBack := func(f float64) bool {
-		return low < f && f < high || size%2 == 0 && (f == low || f == high)
+// Float16 is Float64 for half precision.
+func Float16(dst []byte, half types.Half) []byte {
+	exact := half.Float()
+	if exact == 0 || math.IsNaN(exact) || math.IsInf(exact, 0) {
+		return Float64(dst, exact)
 	}
 	for place := 4; ; place-- {
 		nearest := math.RoundToEven(shift(exact, -place))
-		// Below a power of two the floats lie closer, so the farther decimal may be the one that fits.
-		for _, digits := range [...]float64{nearest, nearest + 1} {
-			if f := shift(digits, place); readsBack(f) {
-				return Float64(dst, sign*f)
+		// Floats lie closer below a power of two than above it, so the next decimal out may fit instead.
+		for _, digits := range [...]float64{nearest, nearest + math.Copysign(1, exact)} {
+			if f := shift(digits, place); types.HalfOf(f) == half {
+				return Float64(dst, f)
 			}
 		}
 	}
-}
-
-// widen returns the value of a positive half-precision float.
-func widen(half uint16) float64 {
-	exponent, fraction := int(half>>10), float64(half&0x3FF)
-	if exponent == 0 {
-		return math.Ldexp(fraction, -24)
-	}
-	return math.Ldexp(0x400+fraction, exponent-25)
 }
 
 // shift moves the decimal point with one rounding, since only positive powers of ten are exact.

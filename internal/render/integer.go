@@ -38,15 +38,19 @@ func extend(dst []byte, n int) (grown, room []byte) {
 	return dst, dst[len(dst):][:n]
 }
 
-// spread gives the eight digits of n < 1e8 a byte each, the first digit lowest. It halves the
-// number three times over, dividing all the parts at once by multiplying with a reciprocal.
+// fours holds the four digits of each index, a byte each, the first digit lowest.
+var fours [10000]uint32
+
+func init() {
+	for n := range uint32(len(fours)) {
+		fours[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+}
+
+// spread gives the eight digits of n < 1e8 a byte each, the first digit lowest.
 func spread(n uint64) uint64 {
-	high := n * 109951163 >> 40 // by 10,000
-	fours := n<<32 - high*(10000<<32-1)
-	high = fours * 10486 >> 20 & 0x0000007F0000007F // by 100
-	twos := fours<<16 - high*(100<<16-1)
-	high = twos * 103 >> 10 & 0x000F000F000F000F // by 10
-	return twos<<8 - high*(10<<8-1)
+	high := n * 109951163 >> 40 // n / 10000, in this range
+	return uint64(fours[high]) | uint64(fours[n-high*10000])<<32
 }
 
 // putLeading writes spread digits without their leading zeros, and counts them: one at least.

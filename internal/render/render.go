@@ -9,6 +9,7 @@ package render
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -43,7 +44,7 @@ func (c *compiler) text(v *column.View) Printer {
 	case *arrow.NullType:
 		return func(dst []byte, _ int) []byte { return dst }
 	case *arrow.BooleanType:
-		return func(dst []byte, row int) []byte { return append(dst, boolText(v.Bool(row))...) }
+		return func(dst []byte, row int) []byte { return boolean(dst, v.Bool(row)) }
 	case *arrow.Int8Type:
 		return integers[int8](v)
 	case *arrow.Int16Type:
@@ -65,19 +66,21 @@ func (c *compiler) text(v *column.View) Printer {
 	case *arrow.Float32Type:
 		return each(v, Float32)
 	case *arrow.Float64Type:
-		return each(v, Float64)
+		values := column.Values[float64](v)
+		return func(dst []byte, row int) []byte { return Float64(dst, values[row]) }
 	case arrow.DecimalType:
 		scale := int(t.GetScale())
 		return func(dst []byte, row int) []byte { return Decimal(dst, v.Bytes(row), scale) }
 	case *arrow.Date32Type:
-		return each(v, func(dst []byte, days int32) []byte { return Date(dst, int64(days)) })
+		days, dates := column.Values[int32](v), calendarFor(v.Len)
+		return func(dst []byte, row int) []byte { return dates.date(dst, int64(days[row])) }
 	case *arrow.Time32Type:
 		return each(v, func(dst []byte, ticks int32) []byte { return Time(dst, int64(ticks), t.Unit) })
 	case *arrow.Time64Type:
 		return each(v, func(dst []byte, ticks int64) []byte { return Time(dst, ticks, t.Unit) })
 	case *arrow.TimestampType:
-		ticks, instant := column.Values[int64](v), t.TimeZone != ""
-		return func(dst []byte, row int) []byte { return Timestamp(dst, ticks[row], t.Unit, instant) }
+		ticks, dates, instant := column.Values[int64](v), calendarFor(v.Len), t.TimeZone != ""
+		return func(dst []byte, row int) []byte { return dates.timestamp(dst, ticks[row], t.Unit, instant) }
 	case *arrow.DurationType:
 		return each(v, func(dst []byte, ticks int64) []byte { return Duration(dst, ticks, t.Unit) })
 	case *arrow.MonthDayNanoIntervalType:
@@ -100,11 +103,14 @@ func (c *compiler) text(v *column.View) Printer {
 	panic(fmt.Sprintf("render: %s is not a type of the plain form", v.Type))
 }
 
-func boolText(b bool) string {
+// boolean has no branch to mispredict.
+func boolean(dst []byte, b bool) []byte {
+	const falseText, trueText = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32, 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
+	text, size := uint64(falseText), len("false")
 	if b {
-		return "true"
+		text, size = trueText, len("true")
 	}
-	return "false"
+	return binary.LittleEndian.AppendUint64(dst, text)[:len(dst)+size]
 }
 
 // signed is the integers that fit an int64.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -21,10 +22,10 @@ func Date(dst []byte, days int64) []byte {
 		dst, year = Int(dst, year/10000), year%10000
 	}
 	digits := spread(uint64(year)*10000+month*100+day) | zeros
-	dst, out := extend(dst, 10)
+	dst, out := extend(dst, dateSize)
 	binary.LittleEndian.PutUint64(out, digits&0xFFFFFFFF|'-'<<32|digits>>32&0xFFFF<<40|'-'<<56)
 	binary.LittleEndian.PutUint16(out[8:], uint16(digits>>48))
-	return dst[:len(dst)+10]
+	return dst[:len(dst)+dateSize]
 }
 
 // civil finds a day's date. Counted from 1 March, leap days fall at the end of a year, of a
@@ -83,10 +84,44 @@ func splitLength(ticks int64, unit arrow.TimeUnit) (seconds, nanos uint64) {
 
 // Timestamp appends a date and a time of day, and a Z if they are an instant.
 func Timestamp(dst []byte, ticks int64, unit arrow.TimeUnit, instant bool) []byte {
+	return calendar(nil).timestamp(dst, ticks, unit, instant)
+}
+
+// A calendar remembers the dates that it printed, since those in a column tend to lie close.
+// Its length is a power of two, or zero to remember nothing.
+type calendar []struct {
+	days  int64
+	text  [dateSize]byte
+	known bool
+}
+
+const dateSize = len("2006-01-02")
+
+// calendarFor returns a calendar that is worth its memory for so many dates.
+func calendarFor(dates int) calendar {
+	return make(calendar, min(1<<bits.Len(uint(dates/8)), 1024))
+}
+
+func (c calendar) date(dst []byte, days int64) []byte {
+	if len(c) == 0 {
+		return Date(dst, days)
+	}
+	entry := &c[days&int64(len(c)-1)]
+	if entry.known && entry.days == days {
+		dst, out := extend(dst, dateSize)
+		*(*[dateSize]byte)(out) = entry.text
+		return dst[:len(dst)+dateSize]
+	}
+	start := len(dst)
+	dst = Date(dst, days)
+	entry.days, entry.text, entry.known = days, [dateSize]byte(dst[start:]), len(dst)-start == dateSize
+	return dst
+}
+
+func (c calendar) timestamp(dst []byte, ticks int64, unit arrow.TimeUnit, instant bool) []byte {
 	seconds, nanos := split(ticks, unit)
 	days, second := floorDiv(seconds, secondsPerDay)
-	dst = append(Date(dst, days), 'T')
-	dst = binary.LittleEndian.AppendUint64(dst, clock(second))
+	dst = binary.LittleEndian.AppendUint64(append(c.date(dst, days), 'T'), clock(second))
 	if nanos != 0 {
 		dst = fraction(dst, nanos)
 	}

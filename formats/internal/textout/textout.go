@@ -10,8 +10,10 @@ package textout
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -47,7 +49,7 @@ type writer struct {
 	dst      io.Writer
 	schema   *arrow.Schema
 	template Template
-	joints   []joint
+	joints   joints
 	codec    codec.Codec
 	hasRows  bool
 }
@@ -98,6 +100,42 @@ func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit,
 		text = slices.Replace(text, 0, len(w.template.Between), []byte(w.template.Header)...)
 	}
 	return w.compress(text)
+}
+
+// Rows are printed a block at a time: each column in a tight loop of its own, and then, while
+// the cells are still in cache, woven into lines.
+const (
+	blockCells   = 2048
+	minBlockRows = 16
+)
+
+var blocks = sync.Pool{New: func() any { return new([]render.Cells) }}
+
+// appendBatch appends the rows of a batch that has firstRow others before it in the file.
+func (w *writer) appendBatch(text []byte, batch arrow.RecordBatch, firstRow int64) ([]byte, error) {
+	table := column.TableOf(batch)
+	fillers := make([]render.Filler, len(table.Children))
+	for i := range fillers {
+		fillers[i] = w.template.Cells(&table.Children[i])
+	}
+	scratch := blocks.Get().(*[]render.Cells)
+	defer blocks.Put(scratch)
+	*scratch = slices.Grow((*scratch)[:0], len(fillers))[:len(fillers)]
+	block := *scratch
+
+	text = pool.Grow(text, table.Len*w.joints.size+int(table.Size()*5/4)) // enough, as a rule
+	step := max(blockCells/(len(block)+1), minBlockRows)
+	for from := 0; from < table.Len; from += step {
+		to := min(from+step, table.Len)
+		for i, fill := range fillers {
+			if row := fill(&block[i], from, to); row < to {
+				return nil, fmt.Errorf("row %d, column %q: a value of the JSON type is not valid JSON",
+					firstRow+int64(row)+1, w.schema.Field(i).Name)
+			}
+		}
+		text = w.joints.weave(text, block, to-from)
+	}
+	return text, nil
 }
 
 // compress takes over text.
