@@ -1,0 +1,182 @@
+package orc
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/orc/internal/meta"
+	"github.com/strata/strata/formats/orc/internal/rle"
+	"github.com/strata/strata/formats/orc/internal/stream"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+var errRowTooLarge = errors.New("one row holds more than 2 GiB, or as many elements")
+
+// sumLengths adds up lengths as a run-length reader returned them.
+func sumLengths(lengths []int64, err error) (int64, error) {
+	var total, all int64
+	for _, length := range lengths {
+		total, all = total+length, all|length
+	}
+	if uint64(all) > math.MaxInt32 {
+		return 0, formats.Corrupt("its LENGTH stream holds a length beyond %d", math.MaxInt32)
+	}
+	return total, err
+}
+
+// appendLengths adds n rows to a buffer with offsets, and returns their total length.
+func appendLengths(out *column.Buffer, from *rle.Reader[int64], n int) (int64, error) {
+	lengths, err := from.Next(n)
+	total, err := sumLengths(lengths, err)
+	if err != nil {
+		return 0, err
+	}
+	end := out.Offsets[out.Len]
+	if int64(end)+total > math.MaxInt32 {
+		return 0, errRowTooLarge
+	}
+	ends := out.ExtendOffsets(n)[:len(lengths)]
+	for i, length := range lengths {
+		end += int32(length)
+		ends[i] = end
+	}
+	return total, nil
+}
+
+// skipLengths passes over n lengths, and has skip pass over what they measure.
+func skipLengths(lengths *rle.Reader[int64], n int64, skip func(int64) error) error {
+	for ; n > 0; n -= skipStep {
+		total, err := sumLengths(lengths.Next(int(min(n, skipStep))))
+		if err != nil {
+			return err
+		}
+		if err := skip(total); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkUTF8(values []byte, offsets []int32) error {
+	text := column.View{Shape: column.Bytes, Len: len(offsets) - 1, Values: values, Offsets: offsets}
+	if row, found := text.FindInvalidUTF8(); found {
+		return fmt.Errorf("the string %.40q is not valid UTF-8", text.Bytes(row))
+	}
+	return nil
+}
+
+// directBytes decodes strings and binary that lie end to end.
+type directBytes struct {
+	data    *stream.Reader
+	lengths *rle.Reader[int64]
+	out     *column.Buffer
+}
+
+func (d *directBytes) weigh(n int, _ int64) (int64, error) { return sumLengths(d.lengths.Peek(n)) }
+
+func (d *directBytes) read(n int) error {
+	total, err := appendLengths(d.out, d.lengths, n)
+	if err != nil {
+		return err
+	}
+	d.out.Values = d.data.Append(d.out.Values, total)
+	return d.data.Err()
+}
+
+func (d *directBytes) skip(n int64) error {
+	return skipLengths(d.lengths, n, func(size int64) error {
+		d.data.Skip(size)
+		return d.data.Err()
+	})
+}
+
+// shortEntry is the size of the one move that copies most entries of a dictionary.
+const shortEntry = 16
+
+// readDictionary returns a column's dictionary, with shortEntry bytes to spare after its values.
+func (set *streamSet) readDictionary(n *node) (*column.Buffer, error) {
+	data, lengths := set.get(n, meta.DictionaryData), set.get(n, meta.Length)
+	data.Expect(data.Length, set.piece)
+	lengths.Expect(lengths.Length, set.piece)
+	encoding := set.Encodings[n.id]
+	entries := directBytes{data, newIntegers(lengths, encoding, rle.Unsigned), column.New(primitives[meta.Binary])}
+	defer entries.lengths.Release()
+	defer data.Release()
+	for left := encoding.DictionarySize.Value; left > 0; left -= skipStep {
+		if err := entries.read(int(min(left, skipStep))); err != nil {
+			return nil, err
+		}
+	}
+	entries.out.Values = pool.Grow(entries.out.Values, shortEntry)
+	if n.isText() {
+		return entries.out, checkUTF8(entries.out.Values, entries.out.Offsets)
+	}
+	return entries.out, nil
+}
+
+// dictionaryBytes decodes strings that are indexes into a dictionary.
+type dictionaryBytes struct {
+	indexes *rle.Reader[int64]
+	from    columnStreams
+	entries *column.Buffer // read when first needed
+
+	weighed int // how many of the next indexes have been checked, and their size
+	size    int64
+}
+
+func (d *dictionaryBytes) weigh(n int, _ int64) (int64, error) {
+	if n == d.weighed {
+		return d.size, nil
+	}
+	indexes, err := d.indexes.Peek(n)
+	if err == nil && d.entries == nil {
+		d.entries, err = d.from.set.readDictionary(d.from.node)
+	}
+	if err != nil {
+		return 0, err
+	}
+	var size int64
+	starts, ends := d.entries.Offsets[:d.entries.Len], d.entries.Offsets[1:]
+	for _, i := range indexes {
+		if uint64(i) >= uint64(len(starts)) {
+			return 0, formats.Corrupt("its DATA stream refers to entry %d of a dictionary of %d", i, len(starts))
+		}
+		size += int64(ends[i] - starts[i])
+	}
+	d.weighed, d.size = n, size
+	return size, nil
+}
+
+func (d *dictionaryBytes) read(n int) error {
+	size, err := d.weigh(n, 0)
+	if err != nil || n == 0 {
+		return err
+	}
+	out := d.from.out
+	end := len(out.Values)
+	if int64(end)+size > math.MaxInt32 {
+		return errRowTooLarge
+	}
+	indexes, err := d.indexes.Next(n)
+	d.weighed, d.size = 0, 0
+	values := pool.Resize(out.Values, end+int(size)+shortEntry)
+	ends := out.ExtendOffsets(n)[:len(indexes)]
+	offsets, entries := d.entries.Offsets, d.entries.Values[:len(d.entries.Values)+shortEntry]
+	for row, i := range indexes {
+		start, length := int(offsets[i]), int(offsets[i+1]-offsets[i])
+		if length <= shortEntry {
+			*(*[shortEntry]byte)(values[end:]) = [shortEntry]byte(entries[start:])
+		} else {
+			copy(values[end:], entries[start:start+length])
+		}
+		end += length
+		ends[row] = int32(end)
+	}
+	out.Values = values[:end]
+	return err
+}
+
+func (d *dictionaryBytes) skip(n int64) error { return d.indexes.Skip(n) }

@@ -1,0 +1,46 @@
+// Package orc reads and writes Apache ORC.
+//
+//	"ORC"
+//	stripe ...
+//	    index   per column: for every 10,000 rows, statistics, positions in the streams, a bloom filter
+//	    data    per column: streams such as PRESENT, DATA and LENGTH
+//	    footer  the length of each stream, each column's encoding, the writer's time zone
+//	metadata    statistics per stripe and column
+//	footer      the types, where the stripes lie, statistics per column, user metadata
+//	postscript  the lengths of footer and metadata, the codec; never compressed
+//	1 byte      the length of the postscript
+//
+// Every node of the type tree is a column, numbered with parents before children. A column has
+// an entry only where its parent has a value, and its other streams only where PRESENT says so.
+//
+// The layers are streams (internal/stream), run lengths (internal/rle), columns (decode_*.go and
+// encode_*.go) and stripes (scan.go and writer.go). Where the specification is silent or wrong,
+// Apache's Java and C++ libraries decide.
+package orc
+
+import (
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/codec"
+)
+
+// Format is Apache ORC.
+var Format = formats.Format{
+	Name:       "orc",
+	Extensions: []string{".orc"},
+	Magic:      []string{magic},
+	Open:       open,
+	NewWriter:  newWriter,
+}
+
+const magic = "ORC"
+
+type namedCodec struct {
+	name string
+	kind codec.Kind
+}
+
+// codecs lists the codecs by their numbers in a postscript.
+var codecs = []namedCodec{
+	{"none", codec.None}, {"zlib", codec.Deflate}, {"snappy", codec.Snappy}, {"lzo", codec.LZO},
+	{"lz4", codec.LZ4}, {"zstd", codec.Zstd}, {"brotli", codec.Brotli},
+}

@@ -1,0 +1,218 @@
+package orc
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/typemap"
+	"github.com/strata/strata/internal/column"
+)
+
+// A scan is one Read of a stripe.
+type scan struct {
+	*streamSet
+	stored, shown *arrow.Schema
+	table         *columnReader
+	columns       []*columnReader // the table and everything in it
+
+	row    int64 // the next to be decoded
+	target int64 // bytes in a batch
+	filled int64 // bytes in this one
+	width  int64 // bytes in a row, lately
+}
+
+func (s *stripe) Read(ctx context.Context, req formats.Request, yield func(arrow.RecordBatch) error) error {
+	ranges := req.Rows.Within(s.Stripe.Rows)
+	if len(ranges) == 0 {
+		return nil
+	}
+	sc, err := s.newScan(req.Columns)
+	if err != nil {
+		return s.blame(err)
+	}
+	defer sc.close()
+	spans, err := sc.plan(ranges)
+	if err != nil {
+		return s.blame(err)
+	}
+	for _, span := range spans {
+		sc.enter(span)
+		for _, rows := range span.ranges {
+			if err := sc.read(ctx, rows, yield); err != nil {
+				return err
+			}
+		}
+	}
+	return sc.flush(yield)
+}
+
+func (s *stripe) newScan(columns formats.Projection) (*scan, error) {
+	nodes := s.root.kept(nil, columns)
+	for _, n := range nodes {
+		if n.encrypted && len(nodes) > 1 {
+			return nil, n.blame(fmt.Errorf("encryption is %w; --select can leave the column out", formats.ErrUnsupported))
+		}
+	}
+	set, err := s.openStreams(nodes, dataKinds...)
+	if err != nil {
+		return nil, err
+	}
+	sc := &scan{streamSet: set, stored: columns.Schema(s.stored), shown: columns.Schema(s.shown)}
+	if sc.table, err = sc.newColumn(s.root, column.NewTable(sc.stored), columns); err != nil {
+		return nil, err
+	}
+	// With thousands of columns, a batch of the usual size would be a few values of each.
+	const leastPerColumn = 2 << 10
+	sc.target, sc.width = max(formats.BatchSize, leastPerColumn*int64(len(nodes))), sc.table.fixed
+	return sc, nil
+}
+
+func (sc *scan) close() {
+	sc.release()
+	sc.table.out.Free()
+}
+
+// A span is the ranges in consecutive groups of the row index, from first up to end.
+// If end is zero, the stripe is read without its index.
+type span struct {
+	first, end int
+	ranges     formats.Selection
+}
+
+func (sc *scan) plan(ranges formats.Selection) ([]span, error) {
+	whole := []span{{ranges: ranges}}
+	if sc.groups() < 2 {
+		return whole, sc.expectAll()
+	}
+	var spans []span
+	for _, r := range ranges {
+		first, end := int(r.From/sc.footer.RowIndexStride), int((r.To-1)/sc.footer.RowIndexStride)+1
+		if len(spans) == 0 || first > spans[len(spans)-1].end {
+			spans = append(spans, span{first: first})
+		}
+		last := &spans[len(spans)-1]
+		last.end, last.ranges = end, append(last.ranges, r)
+	}
+	if spans[0].first == 0 && spans[0].end == sc.groups() {
+		return whole, sc.expectAll()
+	}
+	if usable, err := sc.loadIndexes(); err != nil || usable {
+		return spans, err
+	}
+	return whole, sc.expectAll()
+}
+
+// loadIndexes says whether every column has positions for just the streams that it has.
+func (sc *scan) loadIndexes() (usable bool, err error) {
+	var columns []*columnReader
+	var nodes []*node
+	for _, c := range sc.columns {
+		if len(c.cursors) > 0 {
+			columns, nodes = append(columns, c), append(nodes, c.node)
+		}
+	}
+	indexes, err := sc.rowIndexes(nodes...)
+	if err != nil {
+		return false, err
+	}
+	for i, c := range columns {
+		want := 0
+		for _, cursor := range c.cursors {
+			want += cursor.PlaceSize()
+		}
+		for _, entry := range indexes[i] {
+			if len(entry.Positions) != want {
+				return false, nil
+			}
+		}
+		if c.index = indexes[i]; c.index == nil {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// enter tells each stream how far a span reaches, and moves it to where the span begins.
+func (sc *scan) enter(s span) {
+	if s.end == 0 {
+		return
+	}
+	for _, c := range sc.columns {
+		at := 0
+		for _, cursor := range c.cursors {
+			end := cursor.in.Length
+			if s.end < len(c.index) {
+				end = c.index[s.end].Positions[at]
+			}
+			cursor.in.Expect(end, sc.piece)
+			if s.first > 0 {
+				cursor.Seek(c.index[s.first].Positions[at:])
+			}
+			at += cursor.PlaceSize()
+		}
+	}
+	sc.row = sc.rowsOf(s.first).From
+}
+
+// read adds rows to the batch, and yields it whenever it is full.
+func (sc *scan) read(ctx context.Context, rows formats.Range, yield func(arrow.RecordBatch) error) error {
+	if err := sc.table.skip(rows.From - sc.row); err != nil {
+		return sc.blame(err)
+	}
+	for sc.row = rows.From; sc.row < rows.To; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := sc.step(rows.To - sc.row); err != nil {
+			return sc.blame(err)
+		}
+		if sc.filled >= sc.target-sc.target/8 {
+			if err := sc.flush(yield); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// step decodes as many rows as should fill the batch. It weighs them first, since a million small
+// rows say nothing about the next.
+func (sc *scan) step(most int64) error {
+	room := sc.target - sc.filled
+	limit := room + sc.target/4
+	for {
+		rows := max(min(room/sc.width, most), 1)
+		size, err := sc.table.weigh(int(rows), limit)
+		if err != nil {
+			return err
+		}
+		size += rows * sc.table.fixed
+		sc.width = max((size+rows-1)/rows, 1)
+		if size <= limit || rows == 1 {
+			sc.row, sc.filled = sc.row+rows, sc.filled+size
+			return sc.table.read(int(rows), nil)
+		}
+	}
+}
+
+func (sc *scan) flush(yield func(arrow.RecordBatch) error) error {
+	if sc.table.out.Len == 0 {
+		return nil
+	}
+	for _, c := range sc.columns {
+		if text, ok := c.values.(*directBytes); ok && c.isText() {
+			if err := checkUTF8(text.out.Values, text.out.Offsets); err != nil {
+				return sc.blame(c.blame(err))
+			}
+		}
+	}
+	sc.filled = 0
+	batch, err := typemap.Raise(sc.table.out.Batch(sc.stored), sc.shown)
+	if err != nil {
+		return sc.blame(err)
+	}
+	return yield(batch)
+}

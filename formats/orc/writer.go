@@ -1,0 +1,208 @@
+package orc
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/typemap"
+	"github.com/strata/strata/formats/orc/internal/meta"
+	"github.com/strata/strata/formats/orc/internal/stream"
+	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/version"
+)
+
+const (
+	// writerVersion is one more than writers should start at, since readers that know of no writer
+	// but Java's distrust the bounds of decimals at its version 6.
+	writerVersion = decimal64Fixed
+
+	rowIndexStride = 10_000
+	maxChunk       = 1<<23 - 1 // what a chunk's header can state
+)
+
+type writer struct {
+	dst         *bufio.Writer
+	opts        formats.WriteOptions
+	compression stream.Compression
+	mapping     *typemap.Mapping
+	nodes       []*node
+	blooms      map[*node]bool
+
+	footer           meta.Footer
+	stripeStatistics meta.Table
+	totals           []summary
+}
+
+func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (formats.Writer, error) {
+	w := &writer{dst: bufio.NewWriterSize(dst, 64<<10), opts: opts, mapping: typemap.Store(schema, nearest)}
+	var err error
+	if w.compression, err = chooseCompression(opts); err != nil {
+		return nil, err
+	}
+	w.footer = meta.Footer{
+		HeaderLength: int64(len(magic)), ContentLength: int64(len(magic)), Rows: meta.Some[int64](0),
+		RowIndexStride: rowIndexStride, Calendar: meta.ProlepticGregorian,
+		Writer: strataWriter, SoftwareVersion: "strata " + version.Number(),
+	}
+	w.footer.Types, w.footer.Metadata = describe(w.mapping.Stored)
+	var root *node
+	if w.nodes, root, err = buildTree(w.footer.Types, formats.Limits{Depth: math.MaxInt, Columns: math.MaxInt}); err != nil {
+		return nil, err
+	}
+	if !schemaOf(root, nil).Equal(schema) {
+		w.footer.Metadata = append(w.footer.Metadata, meta.Pair{Key: typemap.Key, Value: typemap.Remember(schema)})
+	}
+	root.show(w.mapping.Stored.Fields())
+	w.totals = make([]summary, len(w.nodes))
+
+	w.blooms = map[*node]bool{}
+	for _, name := range opts.Bloom {
+		path, _ := formats.Find(schema.Fields(), name)
+		n, found := root.find(path)
+		if !found {
+			return nil, formats.Usage("--bloom: there is no column %q", name)
+		}
+		for _, below := range n.kept(nil, nil) {
+			w.blooms[below] = len(below.children) == 0 && below.Kind != meta.Struct
+		}
+	}
+	_, err = w.dst.WriteString(magic)
+	return w, err
+}
+
+func chooseCompression(opts formats.WriteOptions) (stream.Compression, error) {
+	offered := map[string]codec.Kind{"none": codec.None, "zlib": codec.Deflate, "snappy": codec.Snappy}
+	usual := "zlib"
+	if !opts.Compat {
+		offered["lz4"], offered["zstd"], usual = codec.LZ4, codec.Zstd, "zstd"
+	}
+	chosen, err := codec.Choose(cmp.Or(opts.Compression, usual), offered)
+	if err != nil {
+		return stream.Compression{}, formats.Usage("%v", err)
+	}
+	if opts.PageSize > maxChunk {
+		return stream.Compression{}, formats.Usage("--page-size can be at most %d bytes in ORC", maxChunk)
+	}
+	return stream.Compression{Codec: chosen, BlockSize: int(cmp.Or(max(opts.PageSize, 0), defaultBlockSize))}, nil
+}
+
+func (w *writer) GroupSize() int64 { return cmp.Or(w.opts.GroupSize, formats.DefaultGroupSize) }
+
+// An encodedStripe is a unit.
+type encodedStripe struct {
+	meta.Stripe
+	parts      [][]byte
+	summaries  []summary
+	statistics []byte
+}
+
+func (s *encodedStripe) Size() int64 { return s.Length() }
+
+func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
+	tables := make([]column.View, len(group.Batches))
+	row := group.FirstRow
+	for i, batch := range group.Batches {
+		lowered, err := w.mapping.Lower(batch)
+		if err != nil {
+			if refused, ok := errors.AsType[*cast.Error](err); ok {
+				refused.Row += row
+			}
+			return nil, err
+		}
+		defer lowered.Release()
+		tables[i], row = column.TableOf(lowered), row+batch.NumRows()
+	}
+	e := &stripeEncoder{writer: w, zone: chooseZone(w.nodes[0], tables), columns: make([]*columnEncoder, len(w.nodes))}
+	if err := e.encode(ctx, w.nodes[0], cutIntoGroups(tables)); err != nil {
+		return nil, err
+	}
+	return e.assemble(group.Rows())
+}
+
+// assemble lays the columns' streams out as a stripe.
+func (e *stripeEncoder) assemble(rows int64) (*encodedStripe, error) {
+	s := &encodedStripe{Stripe: meta.Stripe{Rows: rows}}
+	footer := meta.StripeFooter{TimeZone: e.zone.name()}
+	add := func(c *columnEncoder, streams []encodedStream) (total int64) {
+		for _, part := range streams {
+			footer.Streams = append(footer.Streams, meta.Stream{Kind: part.kind, Column: int64(c.id), Length: int64(len(part.bytes))})
+			s.parts, total = append(s.parts, part.bytes), total+int64(len(part.bytes))
+		}
+		return total
+	}
+	for _, c := range e.columns {
+		s.IndexLength += add(c, c.index)
+	}
+	var statistics meta.Table
+	for _, c := range e.columns {
+		c.total.onDisk = add(c, c.data)
+		s.DataLength += c.total.onDisk
+		s.summaries, footer.Encodings = append(s.summaries, c.total), append(footer.Encodings, c.encoding)
+		statistics.Entries = append(statistics.Entries, c.total.encode(c.node))
+	}
+	encoded, err := e.compress(&footer)
+	s.parts, s.FooterLength, s.statistics = append(s.parts, encoded), int64(len(encoded)), meta.Encode(&statistics)
+	return s, err
+}
+
+// compress returns a stream that holds one message.
+func (w *writer) compress(m meta.Message) ([]byte, error) {
+	out := stream.Writer{Compression: w.compression}
+	out.Write(meta.Encode(m))
+	return out.Finish()
+}
+
+func (w *writer) Append(unit formats.Unit) error {
+	s := unit.(*encodedStripe)
+	s.Offset = w.footer.ContentLength
+	w.footer.Stripes = append(w.footer.Stripes, s.Stripe)
+	w.footer.ContentLength += s.Length()
+	w.footer.Rows.Value += s.Rows
+	w.stripeStatistics.Entries = append(w.stripeStatistics.Entries, s.statistics)
+	for i := range w.totals {
+		w.totals[i].merge(s.summaries[i])
+	}
+	return w.write(s.parts...)
+}
+
+func (w *writer) write(parts ...[]byte) error {
+	for _, part := range parts {
+		if _, err := w.dst.Write(part); err != nil {
+			return err
+		}
+		pool.Put(part)
+	}
+	return w.dst.Flush()
+}
+
+func (w *writer) Close() error {
+	for i, n := range w.nodes {
+		w.footer.Statistics = append(w.footer.Statistics, w.totals[i].encode(n))
+	}
+	metadata, err := w.compress(&w.stripeStatistics)
+	if err != nil {
+		return err
+	}
+	footer, err := w.compress(&w.footer)
+	if err != nil {
+		return err
+	}
+	postscript := meta.Encode(&meta.PostScript{
+		FooterLength: int64(len(footer)), MetadataLength: int64(len(metadata)),
+		Compression: int64(slices.IndexFunc(codecs, func(c namedCodec) bool { return c.kind == w.compression.Kind })),
+		BlockSize:   meta.Some(int64(w.compression.BlockSize)),
+		Version:     []int64{0, 12}, WriterVersion: writerVersion, Magic: magic,
+	})
+	return w.write(metadata, footer, append(postscript, byte(len(postscript))))
+}
