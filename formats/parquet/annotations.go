@@ -1,0 +1,111 @@
+package parquet
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats/parquet/internal/meta"
+)
+
+// What an element says that Arrow has no type for travels in field metadata, under these keys.
+const (
+	fieldIDKey    = "PARQUET:field_id"
+	annotationKey = "PARQUET:annotation"
+	crsKey        = "PARQUET:crs"
+	edgesKey      = "PARQUET:edges"
+	versionKey    = "PARQUET:variant_version"
+)
+
+var edgeAlgorithms = []string{"SPHERICAL", "VINCENTY", "THOMAS", "ANDOYER", "KARNEY"}
+
+func fieldID(e *meta.Element) arrow.Metadata { return annotation(&meta.Element{}, e.FieldID) }
+
+// annotation returns the field metadata for an element and, if it is not nil, a field id.
+func annotation(e *meta.Element, id *int32) arrow.Metadata {
+	var keys, values []string
+	add := func(key, value string) { keys, values = append(keys, key), append(values, value) }
+	addSpatial := func(name string, t *meta.SpatialType) {
+		add(annotationKey, name)
+		if t.CRS != nil {
+			add(crsKey, *t.CRS)
+		}
+		if edges := meta.Or(t.Edges, -1); edges >= 0 && int(edges) < len(edgeAlgorithms) {
+			add(edgesKey, edgeAlgorithms[edges])
+		}
+	}
+	if id != nil {
+		add(fieldIDKey, strconv.Itoa(int(*id)))
+	}
+	switch meaning := e.Meaning(); {
+	case meaning.Enum != nil:
+		add(annotationKey, "ENUM")
+	case meaning.BSON != nil:
+		add(annotationKey, "BSON")
+	case meaning.File != nil:
+		add(annotationKey, "FILE")
+	case meaning.Time != nil && meaning.Time.UTC && e.Logical != nil:
+		add(annotationKey, "TIME_UTC")
+	case e.Is(meta.ConvertedInterval):
+		add(annotationKey, "INTERVAL")
+	case meaning.Geometry != nil:
+		addSpatial("GEOMETRY", meaning.Geometry)
+	case meaning.Geography != nil:
+		addSpatial("GEOGRAPHY", meaning.Geography)
+	case meaning.Variant != nil:
+		add(annotationKey, "VARIANT")
+		if version := meaning.Variant.Version; version != nil {
+			add(versionKey, strconv.Itoa(int(*version)))
+		}
+	}
+	return arrow.NewMetadata(keys, values)
+}
+
+// annotate restores what annotation recorded, unless the field's type has changed too much since.
+func annotate(e *meta.Element, field arrow.Field) {
+	get := func(key string) string {
+		value, _ := field.Metadata.GetValue(key)
+		return value
+	}
+	if id, err := strconv.ParseInt(get(fieldIDKey), 10, 32); err == nil {
+		e.FieldID = new(int32(id))
+	}
+	var spatial meta.SpatialType
+	if crs, stated := field.Metadata.GetValue(crsKey); stated {
+		spatial.CRS = &crs
+	}
+
+	switch name, id := get(annotationKey), field.Type.ID(); {
+	case name == "ENUM" && id == arrow.STRING:
+		e.Annotate(meta.LogicalType{Enum: &meta.Empty{}})
+	case name == "BSON" && id == arrow.BINARY:
+		e.Annotate(meta.LogicalType{BSON: &meta.Empty{}})
+	case name == "FILE" && id == arrow.STRUCT:
+		e.Annotate(meta.LogicalType{File: &meta.Empty{}})
+	case name == "TIME_UTC" && (id == arrow.TIME32 || id == arrow.TIME64):
+		e.Logical.Time.UTC = true
+	case name == "GEOMETRY" && id == arrow.BINARY:
+		e.Annotate(meta.LogicalType{Geometry: &spatial})
+	case name == "GEOGRAPHY" && id == arrow.BINARY:
+		if edges := slices.Index(edgeAlgorithms, get(edgesKey)); edges >= 0 {
+			spatial.Edges = new(int32(edges))
+		}
+		e.Annotate(meta.LogicalType{Geography: &spatial})
+	case name == "VARIANT" && isVariant(field.Type):
+		var variant meta.VariantType
+		if version, err := strconv.ParseInt(get(versionKey), 10, 8); err == nil {
+			variant.Version = new(int8(version))
+		}
+		e.Annotate(meta.LogicalType{Variant: &variant})
+	}
+}
+
+func isVariant(t arrow.DataType) bool {
+	parts, isStruct := t.(*arrow.StructType)
+	if !isStruct {
+		return false
+	}
+	metadata, found := parts.FieldByName("metadata")
+	return found && metadata.Type.ID() == arrow.BINARY && parts.NumFields() > 1
+}

@@ -1,0 +1,262 @@
+package parquet
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/strata/strata/formats/parquet/internal/encoding"
+	"github.com/strata/strata/formats/parquet/internal/meta"
+	"github.com/strata/strata/formats/parquet/internal/thrift"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+// mostPageRows is how closely a filter can home in on rows through the page index.
+const mostPageRows = 8192
+
+var errPageTooLarge = errors.New("a row takes more than the 2 GiB that a Parquet page holds")
+
+// An encodedChunk is ready to be appended.
+type encodedChunk struct {
+	column     *meta.Column
+	dictionary []byte
+	data       [][]byte
+	locations  []meta.PageLocation // from the first data page
+	index      []byte
+	bloom      []byte
+}
+
+// A chunkWriter encodes one leaf of a group, a page at a time so that each stays in cache.
+type chunkWriter struct {
+	draft
+	compat     bool
+	compressor compressor
+	dictionary dictionaryBuilder
+
+	done              encodedChunk
+	rowsDone, written int64
+	summaries         []summary
+	hashes            []uint64
+	plain, stored     []byte // the page before and after compression
+}
+
+func (w *writer) encodeChunk(ctx context.Context, r *route, tables []column.View, rows int64) (*encodedChunk, error) {
+	c := &chunkWriter{
+		draft:      draft{route: r, values: encoding.NewBuffer(r.physical, r.width)},
+		compat:     w.opts.Compat,
+		compressor: compressor{codec: w.codec},
+		dictionary: newDictionaryBuilder(r.leaf, rows, w.opts.Compat),
+		done:       encodedChunk{column: &meta.Column{Type: r.physical, Path: r.path, Codec: writtenCodecs[w.codec.Kind]}},
+	}
+	defer c.free()
+	for i := range tables {
+		if err := cmp.Or(ctx.Err(), c.addTable(&tables[i], w.opts.PageSize)); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(c.flush(), c.finish()); err != nil {
+		return nil, err
+	}
+	return new(c.done), nil
+}
+
+func (c *chunkWriter) free() {
+	c.draft.free()
+	c.dictionary.free()
+	pool.Put(c.plain)
+	pool.Put(c.stored)
+	pool.Put(c.hashes)
+}
+
+// addTable fills pages with whole rows. A row larger than a page gets one to itself.
+func (c *chunkWriter) addTable(table *column.View, pageSize int64) (err error) {
+	for from := 0; from < table.Len && err == nil; {
+		n := min(table.Len-from, mostPageRows-c.rows)
+		if room := pageSize - c.size; c.sizeOf(table, from, from+n) > room {
+			n = sort.Search(n, func(i int) bool { return c.sizeOf(table, from, from+i+1) > room })
+		}
+		if n == 0 && c.rows > 0 {
+			err = c.flush()
+			continue
+		}
+		n = max(n, 1)
+		err = c.add(table, from, from+n)
+		from += n
+	}
+	return err
+}
+
+// flush encodes the draft as a data page.
+func (c *chunkWriter) flush() error {
+	if c.rows == 0 {
+		return nil
+	}
+	if c.size > math.MaxInt32 {
+		return errPageTooLarge
+	}
+	c.plain = c.appendLevels(c.plain[:0], c.rep, c.lists)
+	repetitions := len(c.plain)
+	c.plain = c.appendLevels(c.plain, c.def, c.defined)
+	levels := len(c.plain)
+	how, distinct := c.encodeValues()
+
+	var (
+		header meta.PageHeader
+		err    error
+	)
+	nulls := c.count - c.values.Len
+	if c.compat {
+		header.Type, header.Data = meta.DataPage, &meta.DataHeader{
+			Values: int32(c.count), Encoding: how, DefinitionEncoding: meta.RLE, RepetitionEncoding: meta.RLE,
+		}
+		c.stored, err = c.compressor.codec.Compress(c.stored[:0], c.plain)
+	} else {
+		header.Type, header.DataV2 = meta.DataPageV2, &meta.DataHeaderV2{
+			Values: int32(c.count), Nulls: int32(nulls), Rows: int32(c.rows), Encoding: how,
+			DefinitionSize: int32(levels - repetitions), RepetitionSize: int32(repetitions), Compressed: new(bool),
+		}
+		c.stored = append(pool.Grow(c.stored[:0], levels), c.plain[:levels]...)
+		c.stored, *header.DataV2.Compressed, err = c.compressor.appendValues(c.stored, c.plain[levels:], how)
+	}
+	if err != nil {
+		return err
+	}
+	body := c.stored
+	if !c.compat && !*header.DataV2.Compressed {
+		body = c.plain
+	}
+	page, err := c.seal(&header, body, how)
+	if err != nil {
+		return err
+	}
+	c.done.data = append(c.done.data, page)
+	c.done.locations = append(c.done.locations, meta.PageLocation{Offset: c.written, Size: int32(len(page)), FirstRow: c.rowsDone})
+	c.done.column.Values += int64(c.count)
+	c.written, c.rowsDone = c.written+int64(len(page)), c.rowsDone+int64(c.rows)
+
+	s := c.summarize(distinct)
+	s.values, s.nulls = int64(c.values.Len), int64(nulls)
+	c.summaries = append(c.summaries, s)
+	c.reset()
+	return nil
+}
+
+// appendLevels encodes levels; none stand for a page where each is the highest.
+func (c *chunkWriter) appendLevels(dst []byte, levels []int32, most int32) []byte {
+	if most == 0 {
+		return dst
+	}
+	start := len(dst)
+	if c.compat {
+		dst = pool.Resize(dst, start+4)
+	}
+	if len(levels) == 0 {
+		dst = encoding.AppendRun(dst, most, c.count, levelWidth(most))
+	} else {
+		dst = encoding.AppendHybrid(dst, levels, levelWidth(most))
+	}
+	if c.compat {
+		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	}
+	return dst
+}
+
+// encodeValues appends the draft's values to the page. It also returns values with the same bounds.
+func (c *chunkWriter) encodeValues() (meta.Encoding, *column.Buffer) {
+	if c.dictionary.intern(&c.draft) {
+		c.plain = c.dictionary.appendIndexes(c.plain, c.compressor.codesBytes() && !c.compat)
+		if c.compat {
+			return meta.PlainDictionary, c.dictionary.used(c.values)
+		}
+		return meta.RLEDictionary, c.dictionary.used(c.values)
+	}
+	c.addToBloom(c.values)
+	var how meta.Encoding
+	c.plain, how = appendDirect(c.plain, c.physical, c.values, c.compat)
+	return how, c.values
+}
+
+// appendDirect encodes values without a dictionary. Floats stay PLAIN, since Spark's vectorized
+// reader lacks BYTE_STREAM_SPLIT.
+func appendDirect(dst []byte, t meta.Type, values *column.Buffer, compat bool) ([]byte, meta.Encoding) {
+	switch {
+	case compat || values.Len == 0:
+	case t == meta.Int32:
+		return encoding.AppendDeltas(dst, pool.As[int32](values.Values)), meta.DeltaBinaryPacked
+	case t == meta.Int64:
+		return encoding.AppendDeltas(dst, pool.As[int64](values.Values)), meta.DeltaBinaryPacked
+	case t == meta.ByteArray:
+		return encoding.AppendDeltaLengths(dst, values), meta.DeltaLengthByteArray
+	}
+	return encoding.AppendPlain(dst, values), meta.Plain
+}
+
+func (c *chunkWriter) addToBloom(values *column.Buffer) {
+	if !c.bloom {
+		return
+	}
+	c.hashes = pool.Grow(c.hashes, values.Len)
+	for i := range values.Len {
+		c.hashes = append(c.hashes, xxhash.Sum64(encoding.At(values, i)))
+	}
+}
+
+// seal puts a header before the stored form of the page, and counts it in the chunk's metadata.
+func (c *chunkWriter) seal(header *meta.PageHeader, body []byte, how meta.Encoding) ([]byte, error) {
+	if max(len(c.plain), len(body)) > math.MaxInt32-headerGuess {
+		return nil, errPageTooLarge
+	}
+	header.UncompressedSize, header.CompressedSize = int32(len(c.plain)), int32(len(body))
+	header.CRC = new(int32(crc32.ChecksumIEEE(body)))
+	page := append(thrift.Append(pool.Get(headerGuess + len(body))[:0], header), body...)
+
+	m := c.done.column
+	m.CompressedSize += int64(len(page))
+	m.UncompressedSize += int64(len(page) - len(body) + len(c.plain))
+	i := slices.IndexFunc(m.EncodingStats, func(s meta.EncodingCount) bool { return s.PageType == header.Type && s.Encoding == how })
+	if i < 0 {
+		i, m.EncodingStats = len(m.EncodingStats), append(m.EncodingStats, meta.EncodingCount{PageType: header.Type, Encoding: how})
+	}
+	m.EncodingStats[i].Count++
+	return page, nil
+}
+
+// finish adds the dictionary page, the statistics and the indexes.
+func (c *chunkWriter) finish() (err error) {
+	if entries := c.dictionary.entries(); entries != nil {
+		c.addToBloom(entries)
+		header := &meta.PageHeader{Type: meta.DictionaryPage, Dictionary: &meta.DictionaryHeader{Values: int32(entries.Len)}}
+		if c.compat {
+			header.Dictionary.Encoding = meta.PlainDictionary
+		}
+		c.plain = encoding.AppendPlain(c.plain[:0], entries)
+		if c.stored, err = c.compressor.codec.Compress(c.stored[:0], c.plain); err != nil {
+			return err
+		}
+		if c.done.dictionary, err = c.seal(header, c.stored, header.Dictionary.Encoding); err != nil {
+			return err
+		}
+	}
+	m := c.done.column
+	m.Encodings = []meta.Encoding{meta.RLE}
+	for _, pages := range m.EncodingStats {
+		m.Encodings = append(m.Encodings, pages.Encoding)
+	}
+	slices.Sort(m.Encodings)
+	m.Encodings, m.Statistics = slices.Compact(m.Encodings), c.chunkStatistics(c.summaries)
+	if index := c.columnIndex(c.summaries); index != nil {
+		c.done.index = thrift.Append(nil, index)
+	}
+	if c.bloom {
+		c.done.bloom = appendBloom(nil, c.hashes)
+	}
+	return nil
+}

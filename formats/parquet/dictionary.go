@@ -1,0 +1,146 @@
+package parquet
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats/parquet/internal/encoding"
+	"github.com/strata/strata/formats/parquet/internal/meta"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+const (
+	// largestDictionary is in bytes. A reader must take in all of it to read any one page.
+	largestDictionary = 1 << 20
+
+	// leastSample is how many values a page needs to judge the chunk by.
+	leastSample = 256
+)
+
+// A dictionaryBuilder encodes a chunk's pages through a dictionary until that fills up, or a
+// sample shows that it will not pay. Later pages do without.
+type dictionaryBuilder struct {
+	groupRows int64
+	compat    bool
+
+	interner       *encoding.Interner
+	closed, judged bool
+	inUse          bool
+	indexes        []int32
+	subset         *column.Buffer
+}
+
+func newDictionaryBuilder(l *leaf, groupRows int64, compat bool) dictionaryBuilder {
+	if l.physical == meta.Boolean || l.logical.ID() == arrow.NULL {
+		return dictionaryBuilder{closed: true}
+	}
+	return dictionaryBuilder{
+		groupRows: groupRows, compat: compat,
+		interner: encoding.NewInterner(encoding.NewBuffer(l.physical, l.width), largestDictionary),
+		subset:   encoding.NewBuffer(l.physical, l.width),
+	}
+}
+
+func (b *dictionaryBuilder) free() {
+	if b.interner != nil {
+		b.interner.Free()
+		b.subset.Free()
+	}
+	pool.Put(b.indexes)
+}
+
+// entries is nil unless a page uses them.
+func (b *dictionaryBuilder) entries() *column.Buffer {
+	if !b.inUse {
+		return nil
+	}
+	return b.interner.Entries
+}
+
+// intern says whether a page is to use the dictionary, and if so finds its indexes.
+func (b *dictionaryBuilder) intern(page *draft) bool {
+	if b.closed {
+		return false
+	}
+	before := b.interner.Entries.Len
+	b.indexes = pool.Resize(b.indexes[:0], page.values.Len)
+	b.closed = !b.interner.Intern(b.indexes, page.values)
+	if !b.closed && !b.judged && (page.values.Len >= leastSample || int64(page.rows) == b.groupRows) {
+		b.judged, b.closed = true, !b.pays(page)
+	}
+	if b.closed {
+		encoding.Truncate(b.interner.Entries, before)
+	}
+	b.inUse = b.inUse || !b.closed
+	return !b.closed
+}
+
+// pays guesses from one page whether the whole chunk is smaller with a dictionary.
+func (b *dictionaryBuilder) pays(page *draft) bool {
+	entries, sampled := b.interner.Entries, float64(page.values.Len)
+	if sampled == 0 {
+		return false
+	}
+	total := sampled * float64(b.groupRows) / float64(page.rows)
+	distinct := b.expectedEntries(sampled, total)
+	size := distinct * float64(len(entries.Values)+4*max(len(entries.Offsets)-1, 0)) / float64(entries.Len)
+
+	direct, how := appendDirect(nil, page.physical, page.values, b.compat)
+	defer pool.Put(direct)
+	without := float64(len(direct)) / sampled * total
+	if how != meta.DeltaBinaryPacked {
+		without *= 0.8 // compression would find some of the same repeats
+	}
+	return size <= largestDictionary && size+total*math.Log2(distinct)/8 < without
+}
+
+// expectedEntries extrapolates from the values seen once and twice in the sample, which tell how
+// many are still unseen (Chao's estimator).
+func (b *dictionaryBuilder) expectedEntries(sampled, total float64) float64 {
+	seen := pool.Resize[int32](nil, b.interner.Entries.Len)
+	defer pool.Put(seen)
+	clear(seen)
+	for _, index := range b.indexes {
+		seen[index]++
+	}
+	once, twice := float64(count(seen, 1)), float64(count(seen, 2))
+	if once < 2 {
+		return float64(len(seen))
+	}
+	unseen := once * (once - 1) / (2 * (twice + 1))
+	return float64(len(seen)) - unseen*math.Expm1(-(total-sampled)*once/(sampled*unseen))
+}
+
+// appendIndexes encodes the page's indexes. If its bytes are to get a code each, narrow indexes
+// are widened so that none straddles two: the code then follows how common each entry is.
+func (b *dictionaryBuilder) appendIndexes(dst []byte, bytesGetCodes bool) []byte {
+	width := max(bits.Len(uint(max(b.interner.Entries.Len, 1)-1)), 1)
+	if bytesGetCodes && width < 8 && len(b.indexes) >= leastSample {
+		width = 1 << bits.Len(uint(width-1))
+	}
+	return encoding.AppendHybrid(append(pool.Grow(dst, 1), byte(width)), b.indexes, width)
+}
+
+// used returns the entries that the page uses, where those are cheaper to find bounds in than its values.
+func (b *dictionaryBuilder) used(values *column.Buffer) *column.Buffer {
+	entries := b.interner.Entries
+	if values.Shape != column.Bytes || entries.Len > values.Len/4 {
+		return values
+	}
+	marks := pool.Get(entries.Len)
+	defer pool.Put(marks)
+	clear(marks)
+	for _, index := range b.indexes {
+		marks[index] = 1
+	}
+	encoding.Truncate(b.subset, 0)
+	for index, mark := range marks {
+		if mark == 1 {
+			b.subset.PushBytes(encoding.At(entries, index))
+		}
+	}
+	return b.subset
+}

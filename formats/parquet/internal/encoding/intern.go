@@ -1,0 +1,188 @@
+package encoding
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+// An Interner builds a dictionary: it numbers distinct values in the order that they first come.
+type Interner struct {
+	Entries *column.Buffer
+
+	limit int      // on the entries' bytes
+	slots []int32  // an open-addressed table of entry numbers plus one
+	shift uint     // turns a hash into a slot
+	keys  []uint64 // for each entry that is not a word, the two halves of its key
+}
+
+const (
+	golden = 0x9E3779B97F4A7C15
+
+	// longestProbe is beyond what chance gives. It keeps values made to collide from taking forever.
+	longestProbe = 256
+)
+
+// NewInterner fills an empty Fixed or Bytes buffer with at most limit bytes of entries.
+func NewInterner(entries *column.Buffer, limit int) *Interner {
+	in := &Interner{Entries: entries, limit: limit}
+	in.resize(1 << 10)
+	return in
+}
+
+// Free gives the interner's memory back to the pool, with its entries.
+func (in *Interner) Free() {
+	pool.Put(in.slots)
+	pool.Put(in.keys)
+	in.Entries.Free()
+}
+
+// Intern sets the index of each value. It reports false if the dictionary is full, and must not
+// be called again after that.
+func (in *Interner) Intern(indexes []int32, values *column.Buffer) bool {
+	switch values.Width {
+	case 4:
+		return internWords(in, indexes, pool.As[uint32](values.Values))
+	case 8:
+		return internWords(in, indexes, pool.As[uint64](values.Values))
+	}
+	return in.internArrays(indexes, values)
+}
+
+func hashWord(word uint64) uint64 { return (word ^ word>>32) * golden }
+
+func internWords[T uint32 | uint64](in *Interner, indexes []int32, values []T) bool {
+	for done := 0; ; done++ {
+		known, slot := findWords(in, indexes[done:], values[done:])
+		if done += known; done == len(values) {
+			return true
+		}
+		if !in.admits(hashWord(uint64(values[done])), slot, in.Entries.Width) {
+			return false
+		}
+		indexes[done] = int32(in.Entries.Len)
+		column.Push(in.Entries, values[done])
+		in.occupy(slot)
+	}
+}
+
+// findWords looks values up until it meets a new one, and returns how many it found and the free slot.
+func findWords[T uint32 | uint64](in *Interner, indexes []int32, values []T) (found int, free uint64) {
+	slots, entries, shift := in.slots, pool.As[T](in.Entries.Values), in.shift&63
+	indexes = indexes[:len(values)]
+	for i, value := range values {
+		for slot := hashWord(uint64(value)) >> shift; ; slot = (slot + 1) & uint64(len(slots)-1) {
+			index := slots[slot] - 1
+			if uint(index) >= uint(len(entries)) {
+				return i, slot
+			}
+			if entries[index] == value {
+				indexes[i] = index
+				break
+			}
+		}
+	}
+	return len(values), 0
+}
+
+// shortMasks keep the first n of sixteen bytes.
+var shortMasks = func() (masks [16][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*min(n, 8)) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+// longKey marks the key of a value of sixteen bytes or more, which is only its hash.
+// A shorter value's key is the value itself, with its length in the last byte.
+const longKey = 16 << 56
+
+func hashKey(low, high uint64) uint64 {
+	a, b := bits.Mul64(low^golden, high^0xE7037ED1A0B428DB)
+	return (a ^ b) * golden
+}
+
+func (in *Interner) internArrays(indexes []int32, values *column.Buffer) bool {
+	values.Values = pool.Grow(values.Values, Slack)
+	for i := range indexes {
+		value := At(values, i)
+		var low, high uint64
+		if n := len(value); n < 16 {
+			word := value[:16]
+			low = binary.LittleEndian.Uint64(word) & shortMasks[n][0]
+			high = binary.LittleEndian.Uint64(word[8:])&shortMasks[n][1] | uint64(n)<<56
+		} else {
+			low, high = xxhash.Sum64(value), longKey
+		}
+		hash := hashKey(low, high)
+		for slot := hash >> (in.shift & 63); ; slot = (slot + 1) & uint64(len(in.slots)-1) {
+			index := int(in.slots[slot] - 1)
+			if index < 0 {
+				if !in.admits(hash, slot, len(value)+4) {
+					return false
+				}
+				indexes[i] = int32(in.Entries.Len)
+				in.pushArray(value, low, high)
+				in.occupy(slot)
+				break
+			}
+			if in.keys[2*index] == low && in.keys[2*index+1] == high && (high != longKey || bytes.Equal(At(in.Entries, index), value)) {
+				indexes[i] = int32(index)
+				break
+			}
+		}
+	}
+	return true
+}
+
+func (in *Interner) pushArray(value []byte, low, high uint64) {
+	in.keys = append(pool.Grow(in.keys, 2), low, high)
+	if in.Entries.Shape == column.Bytes {
+		in.Entries.PushBytes(value)
+	} else {
+		copy(in.Entries.ExtendBytes(1, len(value)), value)
+	}
+}
+
+// admits says whether an entry of that size may go in a free slot.
+func (in *Interner) admits(hash, slot uint64, size int) bool {
+	probes := (slot - hash>>in.shift) & uint64(len(in.slots)-1)
+	return probes < longestProbe && len(in.Entries.Values)+4*len(in.Entries.Offsets)+size <= in.limit
+}
+
+// occupy puts the last entry in a free slot. The table stays sparse, since every collision is a
+// branch that the processor cannot foresee.
+func (in *Interner) occupy(slot uint64) {
+	in.slots[slot] = int32(in.Entries.Len)
+	if 4*in.Entries.Len > len(in.slots) {
+		in.resize(4 * len(in.slots))
+	}
+}
+
+func (in *Interner) resize(size int) {
+	in.slots = pool.Resize(in.slots[:0], size)
+	in.shift = uint(64 - bits.TrailingZeros(uint(size)))
+	clear(in.slots)
+	for index := range in.Entries.Len {
+		slot := in.hashOf(index) >> in.shift
+		for in.slots[slot] != 0 {
+			slot = (slot + 1) & uint64(size-1)
+		}
+		in.slots[slot] = int32(index + 1)
+	}
+}
+
+func (in *Interner) hashOf(index int) uint64 {
+	switch in.Entries.Width {
+	case 4:
+		return hashWord(uint64(binary.LittleEndian.Uint32(in.Entries.Values[4*index:])))
+	case 8:
+		return hashWord(binary.LittleEndian.Uint64(in.Entries.Values[8*index:]))
+	}
+	return hashKey(in.keys[2*index], in.keys[2*index+1])
+}

@@ -1,0 +1,151 @@
+package encoding
+
+import (
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+// A Dictionary is the entries that a chunk's pages refer to, in whatever type they are read as.
+type Dictionary struct {
+	entries *column.Buffer
+	longest int // of byte arrays
+}
+
+// NewDictionary takes over the entries.
+func NewDictionary(entries *column.Buffer) *Dictionary {
+	d := &Dictionary{entries: entries}
+	if entries.Shape == column.Bytes {
+		entries.Values = pool.Grow(entries.Values, Slack)
+		for i, end := range entries.Offsets[1:] {
+			d.longest = max(d.longest, int(end-entries.Offsets[i]))
+		}
+	}
+	return d
+}
+
+// Free gives the entries back to the pool.
+func (d *Dictionary) Free() { d.entries.Free() }
+
+// Decoder decodes a page of indexes: their width in one byte, then a hybrid.
+func (d *Dictionary) Decoder(page []byte) (Decoder, error) {
+	if len(page) == 0 {
+		return absent{}, nil
+	}
+	if page[0] > 32 {
+		return nil, formats.Corrupt("dictionary indexes are %d bits wide", page[0])
+	}
+	return &lookup{d, NewHybrid(page[1:], int(page[0]))}, nil
+}
+
+type lookup struct {
+	*Dictionary
+	indexes Hybrid
+}
+
+func (l *lookup) Skip(n int) error { return l.indexes.Skip(n) }
+
+func (l *lookup) Size(n int) int64 {
+	if l.longest <= Slack {
+		return int64(n * l.longest)
+	}
+	indexes, ahead := borrow(n), l.indexes
+	defer pool.Put(indexes)
+	if ahead.Read(indexes) != nil || !l.holds(indexes) {
+		return 0
+	}
+	return l.sizeOf(indexes)
+}
+
+func (d *Dictionary) holds(indexes []int32) bool {
+	count := uint32(d.entries.Len)
+	for _, index := range indexes {
+		if uint32(index) >= count {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *Dictionary) sizeOf(indexes []int32) (size int64) {
+	offsets := d.entries.Offsets
+	for _, index := range indexes {
+		size += int64(offsets[index+1] - offsets[index])
+	}
+	return size
+}
+
+func (l *lookup) Read(dst *column.Buffer, n int) error {
+	indexes := borrow(n)
+	defer pool.Put(indexes)
+	if err := l.indexes.Read(indexes); err != nil {
+		return err
+	}
+	if !l.gather(dst, indexes) {
+		return formats.Corrupt("an index lies outside the dictionary's %d entries", l.entries.Len)
+	}
+	return nil
+}
+
+func (d *Dictionary) gather(dst *column.Buffer, indexes []int32) bool {
+	entries := d.entries.Values
+	switch width := d.entries.Width; {
+	case d.entries.Shape == column.Bool:
+		return gather[byte](dst, entries, indexes)
+	case width == 4:
+		return gather[uint32](dst, entries, indexes)
+	case width == 8:
+		return gather[uint64](dst, entries, indexes)
+	case width == 16:
+		return gather[[2]uint64](dst, entries, indexes)
+	case !d.holds(indexes):
+		return false
+	case d.entries.Shape == column.Bytes:
+		d.gatherArrays(dst, indexes)
+	default:
+		out := dst.ExtendBytes(len(indexes), len(indexes)*width)
+		for i, index := range indexes {
+			moveArray(out[i*width:], entries[int(index)*width:], width)
+		}
+	}
+	return true
+}
+
+func gather[T any](dst *column.Buffer, raw []byte, indexes []int32) bool {
+	entries, out := pool.As[T](raw), column.Extend[T](dst, len(indexes))[:len(indexes)]
+	for i, index := range indexes {
+		if uint(index) >= uint(len(entries)) {
+			return false
+		}
+		out[i] = entries[index]
+	}
+	return true
+}
+
+func (d *Dictionary) gatherArrays(dst *column.Buffer, indexes []int32) {
+	room := len(indexes) * d.longest
+	if d.longest > Slack {
+		room = int(d.sizeOf(indexes))
+	}
+	end := int32(len(dst.Values))
+	out := pool.Grow(dst.Values, room+Slack)
+	out = out[:cap(out)]
+	entries, offsets := d.entries.Values[:cap(d.entries.Values)], d.entries.Offsets
+	ends := dst.ExtendOffsets(len(indexes))[:len(indexes)]
+	if d.longest <= 16 {
+		for i, index := range indexes {
+			start := offsets[index]
+			*(*[16]byte)(out[end : end+16]) = [16]byte(entries[start : start+16])
+			end += offsets[index+1] - start
+			ends[i] = end
+		}
+	} else {
+		for i, index := range indexes {
+			start, size := offsets[index], offsets[index+1]-offsets[index]
+			moveArray(out[end:], entries[start:], int(size))
+			end += size
+			ends[i] = end
+		}
+	}
+	dst.Values = out[:end]
+}

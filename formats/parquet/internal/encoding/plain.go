@@ -1,0 +1,176 @@
+package encoding
+
+import (
+	"encoding/binary"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+// AppendPlain encodes values back to back: booleans as bits, and byte arrays after their lengths.
+func AppendPlain(dst []byte, values *column.Buffer) []byte {
+	switch values.Shape {
+	case column.Bool:
+		dst, bitmap := extend(dst, (values.Len+7)/8)
+		clear(bitmap)
+		for i, flag := range values.Values {
+			bitmap[i>>3] |= flag << (i & 7)
+		}
+		return dst
+	case column.Bytes:
+		dst, out := extend(dst, 4*values.Len+len(values.Values))
+		start := int32(0)
+		for _, end := range values.Offsets[1:] {
+			binary.LittleEndian.PutUint32(out, uint32(end-start))
+			moveArray(out[4:], values.Values[start:], int(end-start))
+			out, start = out[4+end-start:], end
+		}
+		return dst
+	default:
+		return append(pool.Grow(dst, len(values.Values)), values.Values...)
+	}
+}
+
+type plainFixed struct {
+	rest  []byte
+	width int
+}
+
+func (*plainFixed) Size(int) int64 { return 0 }
+
+func (p *plainFixed) Read(dst *column.Buffer, n int) error {
+	src := p.rest
+	if err := p.Skip(n); err != nil {
+		return err
+	}
+	copy(dst.ExtendBytes(n, n*p.width), src)
+	return nil
+}
+
+func (p *plainFixed) Skip(n int) error {
+	if n*p.width > len(p.rest) {
+		return errShort
+	}
+	p.rest = p.rest[n*p.width:]
+	return nil
+}
+
+type plainArrays struct{ rest []byte }
+
+// span is the encoded size of the next n values, or -1 if they are not all there.
+func (p *plainArrays) span(n int) int {
+	at := 0
+	for range n {
+		if len(p.rest)-at < 4 {
+			return -1
+		}
+		at += 4 + int(binary.LittleEndian.Uint32(p.rest[at:]))
+	}
+	if at > len(p.rest) {
+		return -1
+	}
+	return at
+}
+
+func (p *plainArrays) Size(n int) int64 { return int64(max(p.span(n)-4*n, 0)) }
+
+func (p *plainArrays) Read(dst *column.Buffer, n int) error {
+	src := p.rest
+	if 4*n > len(src) {
+		return errShort
+	}
+	values, ends := dst.Values, dst.ExtendOffsets(n)
+	for i := range ends {
+		if len(src) < 4 {
+			return errShort
+		}
+		size, used := int(binary.LittleEndian.Uint32(src)), len(values)
+		if size > len(src)-4 {
+			return errShort
+		}
+		if size > cap(values)-used {
+			values = pool.Grow(values, size)
+			dst.Values = values
+		}
+		values = values[:used+size]
+		moveArray(values[used:], src[4:], size)
+		ends[i], src = int32(used+size), src[4+size:]
+	}
+	dst.Values, p.rest = values, src
+	return nil
+}
+
+func (p *plainArrays) Skip(n int) error {
+	size := p.span(n)
+	if size < 0 {
+		return errShort
+	}
+	p.rest = p.rest[size:]
+	return nil
+}
+
+// booleans decodes both PLAIN, which is one bit-packed run, and RLE.
+type booleans struct{ bits Hybrid }
+
+func (*booleans) Size(int) int64 { return 0 }
+
+func (b *booleans) Read(dst *column.Buffer, n int) error {
+	wide := borrow(n)
+	defer pool.Put(wide)
+	if err := b.bits.Read(wide); err != nil {
+		return err
+	}
+	flags := dst.ExtendBytes(n, n)
+	for i, bit := range wide {
+		flags[i] = byte(bit)
+	}
+	return nil
+}
+
+func (b *booleans) Skip(n int) error { return b.bits.Skip(n) }
+
+// streams decodes BYTE_STREAM_SPLIT: the first byte of every value, then the second, and so on.
+type streams struct {
+	fixedSize
+	page               []byte
+	width, next, count int
+}
+
+func newStreams(page []byte, width int) (Decoder, error) {
+	if width == 0 || len(page)%width != 0 {
+		return nil, formats.Corrupt("%d bytes do not split into %d streams", len(page), width)
+	}
+	return &streams{page: page, width: width, count: len(page) / width}, nil
+}
+
+func (s *streams) Read(dst *column.Buffer, n int) error {
+	first := s.next
+	if err := s.Skip(n); err != nil {
+		return err
+	}
+	out := dst.ExtendBytes(n, n*s.width)
+	stream := func(k int) []byte { return s.page[k*s.count+first:][:n] }
+	k := 0
+	for ; k+4 <= s.width; k += 4 {
+		a, b, c, d := stream(k), stream(k+1), stream(k+2), stream(k+3)
+		for i := range a {
+			word := uint32(a[i]) | uint32(b[i])<<8 | uint32(c[i])<<16 | uint32(d[i])<<24
+			binary.LittleEndian.PutUint32(out[i*s.width+k:], word)
+		}
+	}
+	for ; k < s.width; k++ {
+		for i, b := range stream(k) {
+			out[i*s.width+k] = b
+		}
+	}
+	return nil
+}
+
+func (s *streams) Skip(n int) error {
+	if n > s.count-s.next {
+		return errShort
+	}
+	s.next += n
+	return nil
+}

@@ -1,0 +1,91 @@
+package parquet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/parquet/internal/meta"
+)
+
+// The columns of a scan share these allowances, each getting between the least and the most.
+const (
+	readAheadTotal, leastReadAhead, mostReadAhead = 8 << 20, 4 << 10, 1 << 20 // bytes
+	windowTotal, leastWindow, mostWindow          = 1 << 19, 256, 4096        // levels
+
+	mergedRead = 4 << 20 // the most that one read for several columns takes
+	mergedGap  = 256     // the most unwanted bytes that it passes over at a time
+)
+
+// A run is consecutive pages that a scan needs. It starts and ends between rows.
+type run struct {
+	span
+	firstRow int64
+	loaded   []byte // its bytes, if they were read with its neighbours'
+}
+
+// plan tells each cursor which pages hold the rows.
+func (s *scan) plan(rows formats.Selection) error {
+	columns := max(len(s.cursors), 1)
+	readAhead := min(max(readAheadTotal/columns, leastReadAhead), mostReadAhead)
+	everyRow := rows[0] == formats.Range{To: s.group.Rows}
+	var small []*run
+	for _, c := range s.cursors {
+		c.pages = pageStream{file: s.group.file, readAhead: readAhead}
+		c.window = min(max(windowTotal/columns, leastWindow), mostWindow)
+		c.stepLimit = min(s.group.file.limits.RecordSize, 1<<30) + 2*s.budget
+		c.runs, c.pageAt, c.unseen = []run{{span: c.span}}, c.start, c.Column.Values
+		if !everyRow {
+			locations, err := c.offsetIndex()
+			if err != nil {
+				return err
+			}
+			if locations != nil {
+				c.runs = runsOf(locations, rows, s.group.Rows)
+			}
+		}
+		if len(c.runs) == 1 && c.runs[0].size() <= int64(readAhead) {
+			small = append(small, &c.runs[0])
+		}
+	}
+	return s.loadTogether(small)
+}
+
+// runsOf returns the pages that hold any of the rows.
+func runsOf(pages []meta.PageLocation, rows formats.Selection, groupRows int64) (runs []run) {
+	adjacent := false
+	for i, p := range pages {
+		for len(rows) > 0 && rows[0].To <= p.FirstRow {
+			rows = rows[1:]
+		}
+		wanted := len(rows) > 0 && rows[0].From < rowsOf(pages, i, groupRows).To
+		if wanted && !adjacent {
+			runs = append(runs, run{span: span{start: p.Offset}, firstRow: p.FirstRow})
+		}
+		if adjacent = wanted; wanted {
+			runs[len(runs)-1].end = p.Offset + int64(p.Size)
+		}
+	}
+	return runs
+}
+
+// loadTogether reads small runs that are neighbours in the file at one go.
+func (s *scan) loadTogether(runs []*run) error {
+	slices.SortFunc(runs, func(a, b *run) int { return cmp.Compare(a.start, b.start) })
+	for len(runs) > 0 {
+		whole, n := runs[0].span, 1
+		for ; n < len(runs) && runs[n].start <= whole.end+mergedGap && runs[n].end <= whole.start+mergedRead; n++ {
+			whole.end = max(whole.end, runs[n].end)
+		}
+		block, err := formats.ReadRange(s.group.file.src, whole.start, whole.size())
+		if err != nil {
+			return err
+		}
+		s.blocks = append(s.blocks, block)
+		for _, r := range runs[:n] {
+			r.loaded = block[r.start-whole.start : r.end-whole.start]
+		}
+		runs = runs[n:]
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package parquet
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/typemap"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+const (
+	// leastPerColumn raises the batch size of a wide table, whose batches would hold few rows.
+	leastPerColumn = 1 << 10
+
+	// mostBatchRows bounds a batch whose rows take no room.
+	mostBatchRows = 1 << 20
+)
+
+// A scan moves a cursor for each wanted leaf through a row group, all in step.
+type scan struct {
+	group   *rowGroup
+	table   *column.Buffer
+	cursors []*cursor
+	blocks  [][]byte // reads that several cursors share
+
+	budget, used int64 // decoded bytes in a batch, and in this one so far
+}
+
+func (g *rowGroup) Read(ctx context.Context, req formats.Request, yield func(arrow.RecordBatch) error) error {
+	stored, shown := req.Columns.Schema(g.file.stored), req.Columns.Schema(g.file.shown)
+	s := &scan{group: g, table: column.NewTable(stored)}
+	defer s.free()
+	if _, err := s.attachFields(g.file.root, s.table, req.Columns, nil); err != nil {
+		return err
+	}
+	return s.run(ctx, req.Rows, func() error {
+		for i, child := range s.table.Children {
+			if err := reconcile(child, s.table.Len); err != nil {
+				return fmt.Errorf("row group %d, column %q: %w", g.index, stored.Field(i).Name, err)
+			}
+		}
+		batch, err := finish(s.table, stored)
+		if err == nil {
+			batch, err = typemap.Raise(batch, shown)
+		}
+		if err != nil {
+			return fmt.Errorf("row group %d: %w", g.index, err)
+		}
+		return yield(batch)
+	})
+}
+
+// attach makes the cursors that fill a node's buffer. Every leaf below a list or struct knows
+// their shape, so the first cursor fills those that are still unfilled; attach returns any left.
+func (s *scan) attach(n *node, out *column.Buffer, kept formats.Projection, unfilled []container) ([]container, error) {
+	if n.leaf == nil {
+		return unfilled, nil
+	}
+	if n.kind != leafNode {
+		if n.kind != structNode {
+			kept = nil
+		}
+		var err error
+		if unfilled, err = s.attachFields(n, out, kept, append(unfilled, container{n.levels, out})); len(unfilled) == 0 {
+			return nil, err
+		}
+	}
+	c, err := s.group.chunk(n.leaf)
+	if err != nil {
+		return nil, err
+	}
+	if n.kind != leafNode || out.Shape == column.Null {
+		out = nil // only its levels are wanted
+	}
+	s.cursors = append(s.cursors, &cursor{chunk: c, out: out, containers: unfilled})
+	return nil, nil
+}
+
+func (s *scan) attachFields(n *node, out *column.Buffer, kept formats.Projection, unfilled []container) (_ []container, err error) {
+	buffers := out.Children
+	for i, child := range n.children {
+		if inner, ok := kept.Field(i); ok {
+			if unfilled, err = s.attach(child, buffers[0], inner, unfilled); err != nil {
+				return nil, err
+			}
+			buffers = buffers[1:]
+		}
+	}
+	return unfilled, nil
+}
+
+func (s *scan) free() {
+	for _, c := range s.cursors {
+		c.free()
+	}
+	for _, block := range s.blocks {
+		pool.Put(block)
+	}
+	s.table.Free()
+}
+
+// run decodes the selected rows, and calls emit to empty the buffers whenever they are full.
+func (s *scan) run(ctx context.Context, rows formats.Selection, emit func() error) error {
+	if rows = rows.Within(s.group.Rows); len(rows) == 0 {
+		return nil
+	}
+	s.budget = max(formats.BatchSize, leastPerColumn*int64(len(s.cursors)))
+	if err := s.plan(rows); err != nil {
+		return err
+	}
+	flush := func() error {
+		if err := ctx.Err(); err != nil || s.table.Len == 0 {
+			return err
+		}
+		err := emit()
+		s.used, s.table.Len = 0, 0
+		return err
+	}
+	for _, r := range rows {
+		if err := s.each(func(c *cursor) error { return c.seek(ctx, r.From) }); err != nil {
+			return err
+		}
+		for row := r.From; row < r.To; {
+			n, err := s.step(int(min(r.To-row, int64(mostBatchRows-s.table.Len))))
+			if err == nil && (n == 0 || s.used >= s.budget || s.table.Len == mostBatchRows) {
+				err = flush()
+			}
+			if err != nil {
+				return err
+			}
+			row += int64(n)
+		}
+	}
+	if rows[len(rows)-1].To == s.group.Rows {
+		if err := s.each((*cursor).expectEnd); err != nil {
+			return err
+		}
+	}
+	return flush()
+}
+
+func (s *scan) each(do func(*cursor) error) error {
+	for _, c := range s.cursors {
+		if err := do(c); err != nil {
+			return c.wrapPage(c.pageAt, err)
+		}
+	}
+	return nil
+}
+
+// step decodes up to n rows: as many as every cursor has in sight and the batch has room for.
+// It decodes none if the next row needs a batch to itself.
+func (s *scan) step(n int) (int, error) {
+	err := s.each(func(c *cursor) error {
+		inSight, err := c.rowsInSight()
+		n = min(n, inSight)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	for room := s.budget - s.used; ; {
+		var size int64
+		for _, c := range s.cursors {
+			size += c.sizeOfRows(n)
+		}
+		if size <= room+s.budget/8 || n == 1 && s.table.Len == 0 {
+			break
+		}
+		if n == 1 {
+			return 0, nil
+		}
+		n = int(max(1, int64(n)*(room+s.budget/16)/size))
+	}
+	s.table.Len += n
+	return n, s.each(func(c *cursor) error {
+		size, err := c.advance(n, true)
+		s.used += size
+		return err
+	})
+}

@@ -1,0 +1,228 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats/parquet/internal/encoding"
+	"github.com/strata/strata/formats/parquet/internal/meta"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/types"
+)
+
+const (
+	longestBound      = 64  // bytes of text or binary that a bound keeps
+	longestWholeBound = 256 // for types that cannot be shortened; beyond it there are no bounds
+)
+
+// A summary is the statistics of a page being written.
+type summary struct {
+	values, nulls, nans int64  // values are not null
+	min, max            []byte // plain values; nil if there are none, or none that can be stated
+	minCut, maxCut      bool
+}
+
+// summarize finds the bounds of some physical values, and counts the NaNs that those leave out.
+func (l *leaf) summarize(values *column.Buffer) (s summary) {
+	if values.Len == 0 || !l.ordered {
+		return s
+	}
+	switch id := l.logical.ID(); {
+	case l.physical == meta.Boolean:
+		s.min, s.max = extremes(values.Values)
+	case l.physical == meta.Int32 && arrow.IsUnsignedInteger(id):
+		s.min, s.max = extremes(pool.As[uint32](values.Values))
+	case l.physical == meta.Int32:
+		s.min, s.max = extremes(pool.As[int32](values.Values))
+	case l.physical == meta.Int64 && arrow.IsUnsignedInteger(id):
+		s.min, s.max = extremes(pool.As[uint64](values.Values))
+	case l.physical == meta.Int64:
+		s.min, s.max = extremes(pool.As[int64](values.Values))
+	case id == arrow.FLOAT16:
+		wide := make([]float32, values.Len)
+		for i, half := range pool.As[types.Half](values.Values) {
+			wide[i] = float32(half.Float())
+		}
+		s = summarizeFloats(wide, l.width)
+	case l.physical == meta.Float:
+		s = summarizeFloats(pool.As[float32](values.Values), l.width)
+	case l.physical == meta.Double:
+		s = summarizeFloats(pool.As[float64](values.Values), l.width)
+	default:
+		s = l.shorten(extremeArrays(values, arrow.IsDecimal(id)))
+	}
+	return s
+}
+
+func extremes[T byte | int32 | uint32 | int64 | uint64](values []T) (least, greatest []byte) {
+	low, high := values[0], values[0]
+	for ; len(values) >= 4; values = values[4:] {
+		low = min(low, min(min(values[0], values[1]), min(values[2], values[3])))
+		high = max(high, max(max(values[0], values[1]), max(values[2], values[3])))
+	}
+	for _, value := range values {
+		low, high = min(low, value), max(high, value)
+	}
+	return pool.Bytes([]T{low}), pool.Bytes([]T{high})
+}
+
+func summarizeFloats[T float32 | float64](values []T, width int) (s summary) {
+	low, high := T(math.Inf(1)), T(math.Inf(-1))
+	for _, value := range values {
+		if value >= low && value <= high {
+			continue
+		}
+		if math.IsNaN(float64(value)) {
+			s.nans++
+		} else {
+			low, high = min(low, value), max(high, value)
+		}
+	}
+	if low > high {
+		return s
+	}
+	// Readers may not tell the zeros apart, so a bound of either encloses both.
+	plain := func(bound T, zeroSign float64) []byte {
+		if bound == 0 {
+			bound = T(math.Copysign(0, zeroSign))
+		}
+		return binary.LittleEndian.AppendUint64(nil, floatBits(float64(bound), width))[:width]
+	}
+	s.min, s.max, s.minCut, s.maxCut = plain(low, -1), plain(high, +1), low == 0, high == 0
+	return s
+}
+
+// extremeArrays compares the first eight bytes as a number, and the rest only where those tie.
+func extremeArrays(values *column.Buffer, signed bool) (least, greatest []byte) {
+	values.Values = pool.Grow(values.Values, encoding.Slack)
+	flip := uint64(flag(signed)) << 63
+	head := func(value []byte) uint64 {
+		return binary.BigEndian.Uint64(value[:8])&^(math.MaxUint64>>(8*uint(len(value)))) ^ flip
+	}
+	least, greatest = encoding.At(values, 0), encoding.At(values, 0)
+	low, high := head(least), head(greatest)
+	for i := range values.Len {
+		value := encoding.At(values, i)
+		h := head(value)
+		if h < low || h == low && bytes.Compare(value, least) < 0 {
+			least, low = value, h
+		}
+		if h > high || h == high && bytes.Compare(value, greatest) > 0 {
+			greatest, high = value, h
+		}
+	}
+	return least, greatest
+}
+
+// shorten copies bounds, cut to a length that is worth keeping. A bound must stay valid for its type.
+func (l *leaf) shorten(least, greatest []byte) (s summary) {
+	isText := l.logical.ID() == arrow.STRING
+	if !isText && l.logical.ID() != arrow.BINARY {
+		if max(len(least), len(greatest)) <= longestWholeBound {
+			s.min, s.max = append([]byte{}, least...), append([]byte{}, greatest...)
+		}
+		return s
+	}
+	cut := func(value []byte) ([]byte, bool) {
+		n := min(len(value), longestBound)
+		for isText && n > 0 && n < len(value) && !utf8.RuneStart(value[n]) {
+			n--
+		}
+		return append([]byte{}, value[:n]...), n < len(value)
+	}
+	s.min, s.minCut = cut(least)
+	if s.max, s.maxCut = cut(greatest); s.maxCut {
+		if s.max = roundUp(s.max, isText); s.max == nil {
+			return summary{}
+		}
+	}
+	return s
+}
+
+// roundUp returns a value above all that begin with a prefix, or nil if there is none.
+func roundUp(prefix []byte, isText bool) []byte {
+	for len(prefix) > 0 {
+		last, size := rune(prefix[len(prefix)-1]), 1
+		if isText {
+			last, size = utf8.DecodeLastRune(prefix)
+		}
+		switch prefix = prefix[:len(prefix)-size]; {
+		case !isText && last < 0xFF:
+			return append(prefix, byte(last+1))
+		case isText && last == 0xD7FF: // surrogates come next
+			return utf8.AppendRune(prefix, 0xE000)
+		case isText && last < utf8.MaxRune:
+			return utf8.AppendRune(prefix, last+1)
+		}
+	}
+	return nil
+}
+
+// chunkStatistics joins the summaries of a chunk's pages.
+func (l *leaf) chunkStatistics(pages []summary) *meta.Statistics {
+	var whole summary
+	bounded := true
+	for _, p := range pages {
+		whole.nulls, whole.nans = whole.nulls+p.nulls, whole.nans+p.nans
+		if p.min == nil {
+			bounded = bounded && p.values == p.nans
+			continue
+		}
+		if whole.min == nil || l.compare(p.min, whole.min) < 0 {
+			whole.min, whole.minCut = p.min, p.minCut
+		}
+		if whole.max == nil || l.compare(p.max, whole.max) > 0 {
+			whole.max, whole.maxCut = p.max, p.maxCut
+		}
+	}
+	s := &meta.Statistics{Nulls: new(whole.nulls)}
+	if arrow.IsFloating(l.logical.ID()) {
+		s.NaNs = new(whole.nans)
+	}
+	if bounded && whole.min != nil {
+		s.Min, s.Max, s.MinExact, s.MaxExact = whole.min, whole.max, new(!whole.minCut), new(!whole.maxCut)
+		if l.physical < meta.ByteArray && !arrow.IsUnsignedInteger(l.logical.ID()) {
+			s.SignedMin, s.SignedMax = s.Min, s.Max
+		}
+	}
+	return s
+}
+
+func (l *leaf) compare(a, b []byte) int { return compare(l.value(a), l.value(b)) }
+
+// columnIndex returns nil if a page has values but no bounds, which the index cannot express.
+func (l *leaf) columnIndex(pages []summary) *meta.ColumnIndex {
+	index := &meta.ColumnIndex{}
+	ascending, descending := true, true
+	var previous *summary
+	for i, p := range pages {
+		if p.values > 0 && p.min == nil {
+			return nil
+		}
+		index.NullPages, index.Nulls = append(index.NullPages, p.values == 0), append(index.Nulls, p.nulls)
+		index.Min, index.Max = append(index.Min, p.min), append(index.Max, p.max)
+		if arrow.IsFloating(l.logical.ID()) {
+			index.NaNs = append(index.NaNs, p.nans)
+		}
+		if p.values == 0 {
+			continue
+		}
+		if previous != nil {
+			low, high := l.compare(p.min, previous.min), l.compare(p.max, previous.max)
+			ascending, descending = ascending && min(low, high) >= 0, descending && max(low, high) <= 0
+		}
+		previous = &pages[i]
+	}
+	switch {
+	case ascending:
+		index.Order = meta.Ascending
+	case descending:
+		index.Order = meta.Descending
+	}
+	return index
+}

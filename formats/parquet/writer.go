@@ -1,0 +1,225 @@
+package parquet
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/typemap"
+	"github.com/strata/strata/formats/parquet/internal/meta"
+	"github.com/strata/strata/formats/parquet/internal/thrift"
+	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/version"
+)
+
+const (
+	defaultPageSize = 1 << 20
+	largestPageSize = 1 << 30
+)
+
+var (
+	offeredCodecs = map[string]codec.Kind{
+		"zstd": codec.Zstd, "snappy": codec.Snappy, "gzip": codec.Gzip,
+		"lz4": codec.LZ4, "brotli": codec.Brotli, "none": codec.None,
+	}
+	writtenCodecs = map[codec.Kind]meta.Codec{
+		codec.Zstd: meta.Zstd, codec.Snappy: meta.Snappy, codec.Gzip: meta.Gzip,
+		codec.LZ4: meta.LZ4Raw, codec.Brotli: meta.Brotli, codec.None: meta.Uncompressed,
+	}
+)
+
+type writer struct {
+	opts    formats.WriteOptions
+	codec   codec.Codec
+	mapping *typemap.Mapping
+	routes  []route // one for each leaf
+
+	out     *bufio.Writer // keeps its first error until it is flushed
+	offset  int64
+	footer  meta.File
+	indexes []pageIndex // one for each chunk so far
+}
+
+// A route leads from a top-level column down to a leaf.
+type route struct {
+	*leaf
+	nodes []*node
+	turns []int // which child each node is
+	bloom bool
+}
+
+// A pageIndex waits for the end of the file.
+type pageIndex struct {
+	chunk            *meta.Chunk
+	columns, offsets []byte
+}
+
+func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (formats.Writer, error) {
+	opts.GroupSize, opts.PageSize = cmp.Or(opts.GroupSize, formats.DefaultGroupSize), cmp.Or(opts.PageSize, defaultPageSize)
+	if opts.PageSize < 0 || opts.PageSize > largestPageSize {
+		return nil, formats.Usage("--page-size for Parquet is at most 1 GiB")
+	}
+	w := &writer{opts: opts, mapping: store(schema), out: bufio.NewWriterSize(dst, 64<<10)}
+	w.footer = meta.File{Version: 2, Schema: elementsOf(w.mapping.Stored), CreatedBy: "strata version " + version.Number()}
+	if opts.Compat {
+		w.footer.Version, opts.Compression = 1, cmp.Or(opts.Compression, "snappy")
+	}
+	var err error
+	if w.codec, err = codec.Choose(cmp.Or(opts.Compression, "zstd"), offeredCodecs); err != nil {
+		return nil, formats.Usage("%v", err)
+	}
+
+	// Reading the schema back gives the levels, and shows whether anything needs restoring.
+	t, err := newTree(w.footer.Schema, formats.Limits{RecordSize: math.MaxInt64, Depth: math.MaxInt, Columns: math.MaxInt})
+	if err != nil {
+		return nil, err
+	}
+	w.addRoutes(t.root, route{})
+	if err := w.markBlooms(t, schema); err != nil {
+		return nil, err
+	}
+	metadata := w.mapping.Stored.Metadata()
+	for i, key := range metadata.Keys() {
+		w.footer.KeyValues = append(w.footer.KeyValues, meta.KeyValue{Key: key, Value: metadata.Values()[i]})
+	}
+	if !sameFields(t.root.fields(), schema.Fields()) {
+		w.footer.KeyValues = append(w.footer.KeyValues, meta.KeyValue{Key: typemap.Key, Value: typemap.Remember(schema)})
+	}
+	w.write([]byte(magic))
+	return w, nil
+}
+
+func (w *writer) addRoutes(parent *node, above route) {
+	for i, n := range parent.children {
+		r := route{leaf: n.leaf, nodes: append(slices.Clip(above.nodes), n), turns: append(slices.Clip(above.turns), i)}
+		if w.addRoutes(n, r); n.kind == leafNode {
+			w.routes = append(w.routes, r)
+			w.footer.ColumnOrders = append(w.footer.ColumnOrders, meta.ColumnOrder{TypeDefined: &meta.Empty{}})
+		}
+	}
+}
+
+// markBlooms gives a filter to every leaf at or below the named columns. Booleans have none.
+func (w *writer) markBlooms(t *tree, schema *arrow.Schema) error {
+	for _, name := range w.opts.Bloom {
+		path, found := formats.Find(schema.Fields(), name)
+		if !found {
+			return formats.Usage("--bloom names %q, which is not a column", name)
+		}
+		n, _ := t.find(schema, path)
+		for i := n.leaf.index; i < len(w.routes) && slices.Contains(w.routes[i].nodes, n); i++ {
+			w.routes[i].bloom = w.routes[i].physical != meta.Boolean
+		}
+	}
+	return nil
+}
+
+func (w *writer) GroupSize() int64 { return w.opts.GroupSize }
+
+// A unit is a row group and its bloom filters. Its offsets count from the start of each chunk.
+type unit struct {
+	rows   int64
+	chunks []*encodedChunk
+}
+
+func (u *unit) Size() (size int64) {
+	for _, c := range u.chunks {
+		size += c.column.CompressedSize + int64(len(c.bloom))
+	}
+	return size
+}
+
+func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
+	tables, row := make([]column.View, len(group.Batches)), group.FirstRow
+	for i, batch := range group.Batches {
+		lowered, err := w.mapping.Lower(batch)
+		if err != nil {
+			if misfit, ok := errors.AsType[*cast.Error](err); ok {
+				misfit.Row += row
+			}
+			return nil, err
+		}
+		defer lowered.Release()
+		tables[i], row = column.TableOf(lowered), row+batch.NumRows()
+	}
+	u := &unit{group.Rows(), make([]*encodedChunk, len(w.routes))}
+	return u, parallel.Each(ctx, len(w.routes), w.opts.Threads, func(i int) (err error) {
+		if u.chunks[i], err = w.encodeChunk(ctx, &w.routes[i], tables, u.rows); err != nil {
+			return fmt.Errorf("column %q: %w", w.routes[i].name(), err)
+		}
+		return nil
+	})
+}
+
+func (w *writer) write(bytes []byte) {
+	_, _ = w.out.Write(bytes) // Flush reports the error
+	w.offset += int64(len(bytes))
+}
+
+func (w *writer) Append(encoded formats.Unit) error {
+	u := encoded.(*unit)
+	group := meta.RowGroup{Chunks: make([]meta.Chunk, len(u.chunks)), Rows: u.rows, Offset: w.offset}
+	for i, c := range u.chunks {
+		if c.dictionary != nil {
+			c.column.DictionaryOffset = new(w.offset)
+			w.write(c.dictionary)
+			pool.Put(c.dictionary)
+		}
+		c.column.DataOffset = w.offset
+		for p := range c.locations {
+			c.locations[p].Offset += w.offset
+		}
+		for _, pages := range c.data {
+			w.write(pages)
+			pool.Put(pages)
+		}
+		group.Chunks[i].Column = c.column
+		group.UncompressedSize += c.column.UncompressedSize
+		group.CompressedSize += c.column.CompressedSize
+		w.indexes = append(w.indexes, pageIndex{&group.Chunks[i], c.index, thrift.Append(nil, &meta.OffsetIndex{Pages: c.locations})})
+	}
+	for _, c := range u.chunks {
+		if c.bloom != nil {
+			c.column.BloomOffset, c.column.BloomLength = w.place(c.bloom)
+		}
+	}
+	w.footer.RowGroups = append(w.footer.RowGroups, group)
+	w.footer.Rows += u.rows
+	return w.out.Flush()
+}
+
+// place writes an index and says where it went.
+func (w *writer) place(index []byte) (offset *int64, length *int32) {
+	defer w.write(index)
+	return new(w.offset), new(int32(len(index)))
+}
+
+func (w *writer) Close() error {
+	for _, index := range w.indexes {
+		if index.columns != nil {
+			index.chunk.ColumnIndexOffset, index.chunk.ColumnIndexLength = w.place(index.columns)
+		}
+	}
+	for _, index := range w.indexes {
+		index.chunk.OffsetIndexOffset, index.chunk.OffsetIndexLength = w.place(index.offsets)
+	}
+	footer := thrift.Append(nil, &w.footer)
+	if len(footer) > math.MaxInt32 {
+		return errors.New("the footer is larger than Parquet's 2 GiB; a larger --row-group-size makes it smaller")
+	}
+	w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return w.out.Flush()
+}
