@@ -13,6 +13,9 @@ var (
 	// ErrUnsupported marks a valid file that uses something strata does not read.
 	ErrUnsupported = errors.New("not supported")
 
+	// ErrEmpty means that a file has neither rows nor anything that would name its columns.
+	ErrEmpty = errors.New("the file is empty")
+
 	// ErrWiden means that a value does not fit the guessed schema. Settle the file and start again.
 	ErrWiden = errors.New("a value does not fit the types guessed so far")
 )

@@ -43,6 +43,10 @@ type Format struct {
 	// Open reads no more than the header or footer; of text, a sample.
 	Open func(ctx context.Context, src Source, opts ReadOptions) (File, error)
 
+	// Unify makes files of this format choose their types as if they were one. It is called after
+	// Open and again after Settle, and is nil where types are declared.
+	Unify func(files []File) error
+
 	// NewWriter starts a file. It refuses options that the format cannot honour with a [UsageError].
 	NewWriter func(dst io.Writer, schema *arrow.Schema, opts WriteOptions) (Writer, error)
 }

@@ -18,16 +18,17 @@ type ReadOptions struct {
 
 // TextOptions override what would be found out about text. Binary formats ignore them.
 type TextOptions struct {
-	Encoding   string   // a name such as "latin1"; by default UTF-8, or UTF-16 with a BOM
-	Delimiter  byte     // zero means find it
-	NoQuotes   bool     // a double quote is an ordinary character
-	Header     *bool    // whether the first row names the columns
-	Columns    []string // names for the columns
-	Skip       *int     // lines to pass over before the table
-	Nulls      []string // cells that are null in every column, in place of NA and its like
-	AllText    bool     // infer no types
-	DateFormat string   // a strftime pattern for dates and times
-	Records    string   // the dotted path of the array of rows inside a JSON wrapper
+	Encoding    string   // a name such as "latin1"; by default UTF-8, or UTF-16 with a BOM
+	Delimiter   byte     // zero means find it
+	NoQuotes    bool     // a double quote is an ordinary character
+	Header      *bool    // whether the first row names the columns
+	Columns     []string // names for the columns
+	Skip        *int     // lines to pass over before the table
+	Nulls       []string // cells that are null in every column, in place of NA and its like
+	AllText     bool     // infer no types
+	DateFormat  string   // a strftime pattern for dates and times
+	DecimalMark byte     // '.' or ','; zero means find it
+	Records     string   // the dotted path of the array of rows inside a JSON wrapper
 
 	// Types fixes the types of columns, by name or dotted path.
 	Types map[string]arrow.DataType

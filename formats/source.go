@@ -13,11 +13,20 @@ func ReadRange(src Source, offset, length int64) ([]byte, error) {
 		return nil, Corrupt("%d bytes at offset %d lie outside the file's %d", length, offset, src.Size())
 	}
 	buf := pool.Get(int(length))
-	if n, err := src.ReadAt(buf, offset); n < len(buf) {
-		if errors.Is(err, io.EOF) {
-			err = errors.New("the file became shorter while it was read")
-		}
+	if err := ReadInto(buf, src, offset); err != nil {
 		return nil, err
 	}
 	return buf, nil
+}
+
+// ReadInto fills dst from a range that is known to lie within the file.
+func ReadInto(dst []byte, src Source, offset int64) error {
+	switch n, err := src.ReadAt(dst, offset); {
+	case n == len(dst):
+		return nil
+	case errors.Is(err, io.EOF):
+		return errors.New("the file became shorter while it was read")
+	default:
+		return err
+	}
 }

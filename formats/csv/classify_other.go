@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package csv
+
+func classify(dst []classes, data []byte, delimiter byte) { classifyWords(dst, data, delimiter) }

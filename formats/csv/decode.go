@@ -1,0 +1,100 @@
+package csv
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/infer"
+	"github.com/strata/strata/formats/internal/text"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/types"
+)
+
+// decoder returns a parser that turns a chunk into a batch of the kept columns.
+func (f *file) decoder(keep formats.Projection) text.Parser[arrow.RecordBatch] {
+	schema := keep.Schema(f.schema)
+	var kept []int
+	for i := range f.schema.NumFields() {
+		if _, ok := keep.Field(i); ok {
+			kept = append(kept, i)
+		}
+	}
+	return func(c *text.Chunk) (arrow.RecordBatch, error) {
+		s, table := f.newScanner(c), column.NewTable(schema)
+		defer s.release()
+		for c.More() && table.Len*len(kept) < f.body.RangeSize {
+			from := c.Pos
+			g, err := s.next(c)
+			if err != nil {
+				return nil, err
+			}
+			for i, b := range table.Children {
+				if row := s.convert(b, f.columns[kept[i]], f.rules, kept[i]); row >= 0 {
+					return nil, f.misfit(s, row, kept[i])
+				}
+			}
+			if keep == nil && !isEmptyFrom(g, f.schema.NumFields()) {
+				return nil, formats.ErrWiden
+			}
+			if table.Len += g.rows; table.Len == g.rows && c.Pos < c.Stop {
+				table.Reserve(float64(c.Stop-from) / float64(c.Pos-from))
+			}
+		}
+		return table.Take(schema), nil
+	}
+}
+
+func isEmptyFrom(g *grid, first int) bool {
+	for col := first; col < g.width; col++ {
+		for row := range g.rows {
+			if len(g.cell(row, col)) > 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// misfit is the error for a cell that its column's type does not hold.
+func (f *file) misfit(s *scanner, row, col int) error {
+	if f.rows == formats.Unknown {
+		return formats.ErrWiden
+	}
+	at := s.grid.origin(row)
+	return &text.Fault{Start: at, At: at, Err: f.describeMisfit(col, s.value(s.grid.cell(row, col), &s.scratch))}
+}
+
+func (f *file) describeMisfit(col int, value []byte) error {
+	t, hint := f.columns[col].Type, "change --type, or set the row aside with --rejects"
+	if t.ID() == arrow.DATE32 || t.ID() == arrow.TIMESTAMP {
+		hint = "give --date-format, " + hint
+	}
+	return fmt.Errorf("column %q: %q cannot be read as %s without loss; %s",
+		f.schema.Field(col).Name, infer.Excerpt(value), types.Name(t), hint)
+}
+
+// newScanner returns a scanner for a chunk. If rows may be rejected, it tries the cells whose type
+// the user fixed before anything else sees their row.
+func (f *file) newScanner(c *text.Chunk) *scanner {
+	s := newScanner(f.dialect, len(f.names))
+	if !c.Lenient() || len(f.rules.Types) == 0 {
+		return s
+	}
+	trials := make([]*column.Buffer, f.schema.NumFields())
+	for i, field := range f.schema.Fields() {
+		if _, fixed := f.rules.Types[field.Name]; fixed {
+			trials[i] = column.New(field.Type)
+		}
+	}
+	s.check = func(cells [][]byte) error {
+		for i, b := range trials[:min(len(trials), len(cells))] {
+			if b != nil && !s.push(b, f.columns[i], f.rules, cells[i]) {
+				return f.describeMisfit(i, s.value(cells[i], &s.scratch))
+			}
+		}
+		return nil
+	}
+	return s
+}

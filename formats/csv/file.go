@@ -1,0 +1,147 @@
+package csv
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/infer"
+	"github.com/strata/strata/formats/internal/text"
+	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/types"
+)
+
+type file struct {
+	formats.Unindexed
+	preamble
+	body  text.Body
+	rules *infer.Rules
+
+	summaries []*infer.Cells
+	rows      int64 // known once every row has been examined
+	columns   []*infer.Column
+	schema    *arrow.Schema // may lack columns at the end that have neither name nor values
+	noted     map[string]bool
+}
+
+func (f *file) Schema() *arrow.Schema { return f.schema }
+func (f *file) Rows() int64           { return f.rows }
+
+func (f *file) Settle(ctx context.Context, _ formats.Projection) error {
+	if f.rows != formats.Unknown {
+		return nil
+	}
+	return f.examine(ctx, text.Examine)
+}
+
+func (f *file) examine(ctx context.Context, over text.Examination[[]infer.Cells]) (err error) {
+	if f.summaries == nil {
+		for range f.names {
+			f.summaries = append(f.summaries, new(infer.Cells))
+		}
+		if err := f.decide(); err != nil {
+			return err
+		}
+	}
+	// Starting from what is known spares each chunk the columns that are text already.
+	known := make([]infer.Cells, len(f.summaries))
+	for i, summary := range f.summaries {
+		known[i] = *summary
+	}
+	summarize := func(c *text.Chunk) ([]infer.Cells, error) {
+		s, part := f.newScanner(c), slices.Clone(known)
+		defer s.release()
+		for c.More() {
+			if _, err := s.next(c); err != nil {
+				return nil, err
+			}
+			for i := range part {
+				s.examine(&part[i], f.rules, i)
+			}
+		}
+		return part, nil
+	}
+	f.rows, err = over(ctx, &f.body, summarize, func(part []infer.Cells) error {
+		for i := range part {
+			f.summaries[i].Merge(&part[i])
+		}
+		return nil
+	})
+	if err == nil {
+		err = f.decide()
+	}
+	if err == nil && slices.ContainsFunc(f.columns, func(c *infer.Column) bool { return c.Tentative }) {
+		return f.Settle(ctx, nil)
+	}
+	return err
+}
+
+// decide derives the columns and the schema from the summaries.
+func (f *file) decide() error {
+	f.columns = infer.Decide(f.summaries, f.rules)
+	fields := make([]arrow.Field, len(f.names))
+	for i, name := range makeUnique(f.names) {
+		col := f.columns[i]
+		if t, ok := f.rules.Types[name]; ok {
+			if !parse.CanPush(t) {
+				return formats.Usage("--type %s: a cell of text cannot be read as %s", name, types.Name(t))
+			}
+			col.Fix(t)
+		}
+		if col.Doubt != "" && f.rows != formats.Unknown {
+			f.note(fmt.Sprintf("column %q stays text: %s", name, col.Doubt))
+		}
+		fields[i] = arrow.Field{Name: name, Type: col.Type, Nullable: true}
+	}
+	// A delimiter at the end of every line does not make a column.
+	for n := len(fields) - 1; n > 0 && f.hasHeader && f.names[n] == "" && f.summaries[n].IsEmpty(); n-- {
+		fields = fields[:n]
+	}
+	f.schema = arrow.NewSchema(fields, nil)
+	return nil
+}
+
+func (f *file) note(message string) {
+	if note := f.body.Options.Note; note != nil && !f.noted[message] {
+		if f.noted == nil {
+			f.noted = map[string]bool{}
+		}
+		f.noted[message] = true
+		note(message)
+	}
+}
+
+// unify gives the columns of the same name in all files one summary.
+func unify(files []formats.File) error {
+	joint := map[string]*infer.Cells{}
+	for _, each := range files {
+		f := each.(*file)
+		for i, field := range f.schema.Fields() {
+			if joint[field.Name] == nil {
+				joint[field.Name] = new(infer.Cells)
+			}
+			joint[field.Name].Merge(f.summaries[i])
+		}
+	}
+	for _, each := range files {
+		f := each.(*file)
+		for i, field := range f.schema.Fields() {
+			*f.summaries[i] = *joint[field.Name]
+		}
+		if err := f.decide(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) Splits() iter.Seq2[formats.Split, error] { return f.body.Splits(f.decoder) }
+
+func (f *file) Layout(_ context.Context, depth int) (*formats.Node, error) {
+	root := f.body.Layout().With("delimiter", string(f.delimiter)).With("header", f.hasHeader)
+	return root.Complete(depth), nil
+}

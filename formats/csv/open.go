@@ -1,0 +1,151 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/infer"
+	"github.com/strata/strata/formats/internal/text"
+)
+
+// A preamble is what the top of a file says about the rest.
+type preamble struct {
+	dialect
+	names     []string // empty for a column that has none
+	hasHeader bool
+	start     int // of the first row of data
+	line      int64
+	notes     []string
+}
+
+func open(ctx context.Context, src formats.Source, opts formats.ReadOptions, preferred byte) (formats.File, error) {
+	opts.Limits = opts.Limits.OrDefault()
+	rules, err := infer.NewRules(opts.Text)
+	if err != nil {
+		return nil, err
+	}
+	in, err := text.NewInput(src, opts.Text.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	p, err := findPreamble(in, preferred, rules, opts.Limits)
+	if err != nil {
+		return nil, err
+	}
+	switch p.delimiter {
+	case ',':
+		rules.Mark = infer.MarkPoint
+	case ';':
+		rules.Mark = infer.MarkLikelyComma
+	}
+	f := &file{preamble: *p, rules: rules, body: text.Body{
+		Input: in, Options: opts, Start: int64(p.start), Line: p.line, Newline: p.newline, Guess: p.guess,
+		RangeSize: text.RangeSize(len(p.names)),
+	}}
+	for _, note := range p.notes {
+		f.note(note)
+	}
+	return f, f.examine(ctx, text.Sample)
+}
+
+// findPreamble reads more and more of the file until it has some rows to judge by.
+func findPreamble(in *text.Input, preferred byte, rules *infer.Rules, limits formats.Limits) (*preamble, error) {
+	for size := int64(64 << 10); ; size *= 4 {
+		data, whole, err := in.Head(min(size, limits.RecordSize+64<<10))
+		if err != nil {
+			return nil, err
+		}
+		start, declared := skipTop(data, rules)
+		local := *rules
+		if local.Delimiter == 0 {
+			local.Delimiter = declared
+		}
+		h := sniff(data, start, whole, preferred, &local)
+		lineAt := func(offset int) int64 { return 1 + int64(bytes.Count(data[:offset], []byte{h.newline})) }
+
+		if fault, ok := errors.AsType[*text.Fault](h.err); ok {
+			return nil, text.AtLine(lineAt(fault.At), fault.Err)
+		}
+		if len(h.rows) > 0 && len(h.rows[0].cells) > limits.Columns {
+			return nil, text.AtLine(lineAt(start), limits.TooWide())
+		}
+		exhausted := int64(len(data)) > limits.RecordSize
+		if whole || len(h.rows) > 2*maxTitleLines || len(h.rows) > 1 && size >= 4<<20 || len(h.rows) > 0 && exhausted {
+			return h.preamble(data, lineAt, limits)
+		}
+		if exhausted {
+			return nil, text.AtLine(lineAt(start), limits.TooLong())
+		}
+	}
+}
+
+// Excel reads a first line such as "sep=;" as naming the delimiter.
+var separatorLine = regexp.MustCompile(`^"?sep=([[:ascii:]])"?\r?\n`)
+
+// skipTop passes over the lines that the user asked to skip, or one that declares the delimiter.
+func skipTop(data []byte, rules *infer.Rules) (start int, declared byte) {
+	if rules.Skip != nil {
+		d := dialect{newline: newlineOf(data)}
+		for n := 0; n < *rules.Skip && start < len(data); n++ {
+			start = d.lineEnd(data, start)
+		}
+	} else if match := separatorLine.FindSubmatch(data); match != nil && match[1][0] != '"' {
+		return len(match[0]), match[1][0]
+	}
+	return start, 0
+}
+
+func (h *head) preamble(data []byte, lineAt func(int) int64, limits formats.Limits) (*preamble, error) {
+	p := &preamble{dialect: h.dialect, start: len(data), line: 1, names: h.rules.Columns}
+	first, err := h.firstRow(), error(nil)
+	if h.rules.Skip == nil {
+		first, err = h.tableStart()
+	}
+	if first == len(h.rows) {
+		if len(p.names) == 0 {
+			return nil, formats.ErrEmpty
+		}
+		return p, nil
+	}
+	row := &h.rows[first]
+	switch top := data[:row.end]; {
+	case bytes.HasPrefix(top, []byte("```")):
+		err = errors.New("the file starts with a Markdown code fence; remove its first and last lines")
+	case bytes.IndexByte(top, 0) >= 0 && bytes.Count(top, []byte{0})*4 > len(top), !utf8.Valid(data[row.start:row.end]):
+		err = text.ErrEncoding
+	case len(row.cells) > limits.Columns:
+		err = limits.TooWide()
+	case err == nil:
+		p.hasHeader, err = h.isHeader(first)
+	}
+	if err != nil {
+		return nil, text.AtLine(lineAt(row.start), err)
+	}
+
+	if title := slices.IndexFunc(h.rows[:first], func(r headRow) bool { return r.filled > 0 }); title >= 0 {
+		line := bytes.TrimSpace(data[h.rows[title].start:h.rows[title].end])
+		p.notes = append(p.notes, fmt.Sprintf("passed over a title above line %d (%q); --skip 0 reads it as part of the table",
+			lineAt(row.start), infer.Excerpt(line)))
+	}
+	p.start, p.names = row.start, make([]string, len(row.cells))
+	if p.hasHeader {
+		p.start, p.names = row.end, h.names(first)
+	} else if h.rules.Header == nil && h.rules.Columns == nil {
+		p.notes = append(p.notes, "the first row looks like data, so the columns are column1, column2, ...; --header=true reads it as names")
+	}
+	if given := h.rules.Columns; given != nil {
+		if len(given) < row.used || p.hasHeader && len(given) > len(row.cells) {
+			return nil, formats.Usage("--columns gives %s, but line %d has %s",
+				countOf(len(given), "name"), lineAt(row.start), countOf(row.used, "value"))
+		}
+		p.names = given
+	}
+	p.line = lineAt(p.start)
+	return p, nil
+}

@@ -1,0 +1,99 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/strata/strata/formats/internal/infer"
+)
+
+const maxTitleLines = 10
+
+var errTitle = errors.New("cannot tell whether the lines above this one are a title or part of the table; " +
+	"--skip N passes over N lines, and --skip 0 over none")
+
+// tableStart returns the index of the table's first row, which follows any title and blank rows.
+// In doubt it returns errTitle and the row that might be the first.
+func (h *head) tableStart() (int, error) {
+	top := h.nextFilled(0)
+	if top == len(h.rows) { // nothing but separators is still a table of nulls
+		return h.firstRow(), nil
+	}
+	width, _, _ := h.commonest(func(r *headRow) int { return r.used })
+	full := top
+	for full < len(h.rows) && (len(h.rows[full].cells) < width || 2*h.rows[full].used <= width) {
+		full++
+	}
+	if full == top {
+		// Details such as "Exported,2024-03-01" can be as wide as the table that they stand over.
+		blank := top + slices.IndexFunc(h.rows[top:], func(r headRow) bool { return r.filled == 0 })
+		if next := h.nextFilled(max(blank, top)); width > 1 && blank > top && blank-top <= maxTitleLines && h.headsTypedColumns(next) {
+			return next, errTitle
+		}
+		return top, nil
+	}
+	if full == len(h.rows) {
+		return top, nil
+	}
+
+	title := slices.DeleteFunc(slices.Clone(h.rows[top:full]), func(r headRow) bool { return r.filled == 0 })
+	parted := h.rows[full-1].filled == 0
+	lone := title[0].filled == 1 && len(title[0].cells) < width
+	switch {
+	case !h.isAllText(full) && (!parted || !lone):
+		return top, nil // a narrow header over rows, which are judged as such
+	case !parted && !h.headsTypedColumns(full) && len(title[0].cells) >= width:
+		return top, nil // a header with empty names
+	case len(title) > maxTitleLines || looksLikeTable(title):
+		return full, errTitle
+	case parted || h.headsTypedColumns(full):
+		return full, nil
+	case lone && !h.spaced && (width > 2 || bytes.IndexByte(title[0].values[0], ' ') > 0):
+		return full, nil
+	}
+	return full, errTitle
+}
+
+// firstRow returns the index of the first row that is not a blank line.
+func (h *head) firstRow() int {
+	first := 0
+	for first < len(h.rows) && h.rows[first].isBlank() {
+		first++
+	}
+	return first
+}
+
+func (h *head) nextFilled(from int) int {
+	for from < len(h.rows) && h.rows[from].filled == 0 {
+		from++
+	}
+	return from
+}
+
+// looksLikeTable says whether two rows in succession have the same several cells.
+func looksLikeTable(rows []headRow) bool {
+	for i := 1; i < len(rows); i++ {
+		if rows[i].filled > 1 && rows[i].used == rows[i-1].used {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *head) isAllText(row int) bool {
+	return !slices.ContainsFunc(h.rows[row].values, func(value []byte) bool {
+		var cell infer.Cells
+		cell.Add(value, h.rules)
+		return cell.IsTyped()
+	})
+}
+
+// headsTypedColumns says whether a row is all text, and has some of it above a typed column.
+func (h *head) headsTypedColumns(row int) bool {
+	if row >= len(h.rows) || !h.isAllText(row) {
+		return false
+	}
+	_, unlike := h.compareWithRest(row)
+	return unlike > 0
+}

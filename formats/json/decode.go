@@ -1,0 +1,252 @@
+package json
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/infer"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/types"
+)
+
+// A node is a plan bound to the buffer that it fills.
+//
+// A field that an object lacks costs nothing at the time: its buffer falls behind its struct's,
+// and is brought level with nulls when it is next written or the batch ends.
+type node struct {
+	op       op
+	buf      *column.Buffer // nil for a field that is not kept
+	children []node
+	lastRow  int  // of its struct, plus one, in which its key was seen
+	partial  bool // only some fields are kept, so unknown keys do not matter
+	*plan
+}
+
+func bind(p *plan, buf *column.Buffer, keep formats.Projection) node {
+	n := node{op: p.op, plan: p, buf: buf, partial: keep != nil}
+	switch p.op {
+	case opList:
+		n.children = []node{bind(p.children[0], buf.Children[0], nil)}
+	case opMap:
+		n.children = []node{bind(p.children[0], buf.Children[0].Children[1], nil)}
+	case opStruct:
+		n.children = make([]node, len(p.children))
+		buffers := buf.Children
+		for i, field := range p.children {
+			if inner, kept := keep.Field(i); kept {
+				n.children[i], buffers = bind(field, buffers[0], inner), buffers[1:]
+			} else {
+				n.children[i].plan = field
+			}
+		}
+	default:
+	}
+	return n
+}
+
+// level pads every field that has fallen behind.
+func level(b *column.Buffer) {
+	for _, child := range b.Children {
+		if b.Shape == column.Struct && child.Len < b.Len {
+			child.PushNulls(b.Len - child.Len)
+		}
+		level(child)
+	}
+}
+
+// A decoder reads values into nodes.
+type decoder struct {
+	scanner
+	keepOffsets bool
+	cells       int // in the batch so far, counting those that are still to be padded
+}
+
+// value consumes a value into a node.
+func (d *decoder) value(n *node) bool {
+	c := d.peek()
+	switch n.op {
+	case opInt:
+		if value, length := parse.QuickInt(d.ahead()); length > 0 && !inNumber[d.data[d.pos+length]] {
+			column.Push(n.buf, value)
+			d.pos += length
+			return true
+		}
+	case opFloat:
+		if value, length := parse.QuickFloat(d.ahead()); length > 0 && !inNumber[d.data[d.pos+length]] {
+			column.Push(n.buf, value)
+			d.pos += length
+			return true
+		}
+	case opString:
+		if c == '"' {
+			return d.text(n)
+		}
+	case opStruct:
+		if c == '{' {
+			return d.object(n)
+		}
+	case opList:
+		if c == '[' {
+			return d.array(n)
+		}
+	case opMap:
+		if c == '{' {
+			return d.entries(n)
+		}
+	default:
+	}
+	if c == 'n' && d.word("null") {
+		n.buf.PushNulls(1)
+		return true
+	}
+	start := d.pos
+	return d.other(n, c) || d.err == nil && d.misfit(n, start)
+}
+
+func (d *decoder) text(n *node) bool {
+	start := d.pos
+	value, whole, ok := d.string()
+	if !ok || !whole {
+		return ok && d.misfit(n, start)
+	}
+	n.buf.PushBytes(value)
+	return true
+}
+
+// other consumes the values that have no fast path. It fails without an error on one that does not fit.
+func (d *decoder) other(n *node, c byte) bool {
+	start := d.pos
+	switch {
+	case n.op == opRaw, n.op == opEmptyObject:
+		if !d.skip() {
+			return false
+		}
+		used := len(n.buf.Values)
+		n.buf.Values = appendCompact(pool.Grow(n.buf.Values, 2*(d.pos-start)), d.data[start:d.pos])
+		n.buf.PushEnd(len(n.buf.Values))
+		return n.op == opRaw || string(n.buf.Values[used:]) == "{}"
+	case c == '"':
+		value, whole, ok := d.string()
+		return ok && whole && d.fromString(n, value)
+	case n.op == opFixed:
+		return d.skip() && n.cell.Push(n.buf, d.spelling(start))
+	case n.op == opBool:
+		column.Push(n.buf, c == 't')
+		return d.word("true") || d.word("false")
+	case n.op == opInt, n.op == opFloat, n.op == opDecimal:
+		var number parse.Number
+		if c == '{' || c == '[' || c == 't' || c == 'f' {
+			return false
+		}
+		_, ok := d.number(&number)
+		return ok && infer.PushNumber(n.buf, &number)
+	}
+	return false
+}
+
+// spelling returns the value just consumed, on one line.
+func (d *decoder) spelling(start int) []byte {
+	if c := d.data[start]; c != '{' && c != '[' {
+		return d.data[start:d.pos]
+	}
+	d.scratch = appendCompact(d.scratch[:0], d.data[start:d.pos])
+	return d.scratch
+}
+
+func (d *decoder) fromString(n *node, value []byte) bool {
+	switch {
+	case n.op == opMoment:
+		m, ok := parse.ISO(value)
+		return ok && infer.PushMoment(n.buf, m, d.keepOffsets)
+	case n.op == opFixed:
+		return n.cell.Push(n.buf, value)
+	case n.op != opFloat || !isSpecial(value):
+		return false
+	}
+	column.Push(n.buf, map[byte]float64{'N': math.NaN(), 'I': math.Inf(1), '-': math.Inf(-1)}[value[0]])
+	return true
+}
+
+// misfit fails on the value at start, which its column's type does not hold, unless it is malformed.
+func (d *decoder) misfit(n *node, start int) bool {
+	if d.pos = start; !d.skip() {
+		return false
+	}
+	return d.fail(&misfitError{n.plan, infer.Excerpt(d.spelling(start))})
+}
+
+type misfitError struct {
+	*plan
+	value string
+}
+
+func (e *misfitError) Error() string {
+	return fmt.Sprintf("column %q: %s cannot be read as %s without loss; change --type, or set the row aside with --rejects",
+		e.path, e.value, types.Name(e.typ))
+}
+
+func (d *decoder) object(n *node) bool {
+	start, depth := d.pos, d.depth
+	row, next := n.buf.Len, 0
+	n.buf.Len++
+	for more := d.enter('}'); more; more = d.more('}') {
+		if d.peek(); next == len(n.children) || !n.children[next].key.take(&d.scanner) {
+			key, ok := d.key()
+			if !ok {
+				return false
+			}
+			i, known := n.index[string(key)]
+			if !known {
+				if n.partial && d.skip() {
+					continue
+				}
+				d.depth = depth
+				return d.err == nil && d.misfit(n, start)
+			}
+			next = i
+		}
+		field := &n.children[next]
+		if field.lastRow > row {
+			return d.repeated([]byte(field.name))
+		}
+		field.lastRow, next = row+1, next+1
+		if !d.field(field, row) {
+			return false
+		}
+	}
+	return d.err == nil
+}
+
+func (d *decoder) field(n *node, row int) bool {
+	if n.buf == nil {
+		return d.skip()
+	}
+	if n.buf.Len < row {
+		n.buf.PushNulls(row - n.buf.Len)
+	}
+	return d.value(n)
+}
+
+func (d *decoder) array(n *node) bool {
+	element := &n.children[0]
+	for more := d.enter(']'); more; more = d.value(element) && d.more(']') {
+		d.cells += element.columns
+	}
+	n.buf.PushEnd(element.buf.Len)
+	return d.err == nil
+}
+
+func (d *decoder) entries(n *node) bool {
+	entries, value := n.buf.Children[0], &n.children[0]
+	ok := d.members(func(key []byte) bool {
+		entries.Children[0].PushBytes(key)
+		entries.Len++
+		d.cells += value.columns
+		return d.value(value)
+	})
+	n.buf.PushEnd(entries.Len)
+	return ok
+}

@@ -1,0 +1,46 @@
+// Package json reads and writes JSON and JSON Lines.
+//
+//	[ {"id":1}, {"id":2} ]             an array: each element is a row
+//	{"id":1} \n {"id":2}               one value or several, with or without line ends between them
+//	{"page":1, "data":[ {"id":1} ]}    a wrapper, whose array is named by a path
+//
+// The text is read by two parsers over one scanner. The first learns the shape of the values, from a
+// sample or from them all. The second is compiled from that shape, expects each key where it last
+// saw it, and writes straight into column buffers.
+package json
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+)
+
+// The formats read alike, and write one array or a line for each row.
+var (
+	JSON  = format("json", true, ".json", ".geojson")
+	Lines = format("jsonl", false, ".jsonl", ".ndjson")
+)
+
+func format(name string, array bool, extensions ...string) formats.Format {
+	return formats.Format{
+		Name:       name,
+		Extensions: extensions,
+		Text:       true,
+		Resembles:  resembles,
+		Open:       open,
+		Unify:      unify,
+		NewWriter: func(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (formats.Writer, error) {
+			return newWriter(dst, schema, opts, array)
+		},
+	}
+}
+
+// resembles tells JSON from a CSV header such as "[id],[name]".
+func resembles(head []byte) bool {
+	matches, _ := regexp.Match(`^(\{\s*["}]|\[\s*([-"\[\]{0-9]|true|false|null|$))`, bytes.TrimSpace(head))
+	return matches
+}

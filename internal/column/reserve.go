@@ -1,0 +1,35 @@
+package column
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/internal/pool"
+)
+
+// Reserve makes room for the buffer to grow to so many times its size, which spares a reader that
+// can foresee a batch's size the copies of doubling up to it.
+func (b *Buffer) Reserve(times float64) {
+	const mostAhead = 64 // a short or odd beginning says little about the rest
+	more := min(times, mostAhead)*1.03 - 1
+	b.Values = pool.Grow(b.Values, int(more*float64(len(b.Values))))
+	b.Offsets = pool.Grow(b.Offsets, int(more*float64(len(b.Offsets))))
+	for _, child := range b.Children {
+		child.Reserve(times)
+	}
+}
+
+// Take is Batch for a table that will not be filled again.
+func (b *Buffer) Take(schema *arrow.Schema) arrow.RecordBatch {
+	defer b.free()
+	return b.Batch(schema)
+}
+
+func (b *Buffer) free() {
+	pool.Put(b.Values)
+	pool.Put(b.Offsets)
+	pool.Put(b.nulls)
+	b.Values, b.Offsets, b.nulls = nil, nil, nil
+	for _, child := range b.Children {
+		child.free()
+	}
+}

@@ -1,0 +1,145 @@
+package parse
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ncruces/go-strftime"
+)
+
+// An Order says which comes first where a date leaves it open, as 03/04/2024 does.
+type Order uint8
+
+// The orders.
+const (
+	DayFirst Order = iota
+	MonthFirst
+)
+
+// Spelled reads a date as people write it, with four digits for the year: 31/01/2024, 1/31/2024,
+// 31.01.2024, 2024/01/31, 31-Jan-2024 or January 31, 2024. A time may follow, with AM or PM or a zone.
+func Spelled(text []byte, order Order) (m Moment, ok bool) {
+	a, text := cutField(text)
+	gap, text := cutGap(text)
+	b, text := cutField(text)
+	secondGap, text := cutGap(text)
+	c, text := cutField(text)
+
+	year, month, day := c, b, a
+	switch {
+	case a.digits == 4:
+		year, day = a, c
+	case a.isName || !b.isName && order == MonthFirst:
+		month, day = a, b
+	}
+	switch {
+	case year.digits != 4 || day.digits == 0 || day.digits > 2 || month.digits > 2 || gap == 0 || secondGap == 0:
+		return m, false
+	case !month.isName && (gap != secondGap || gap == ' '):
+		return m, false
+	case a.digits == 4 && gap == '.' && b.digits+c.digits != 4: // 2024.1.5 is a version
+		return m, false
+	}
+	if m, ok = midnight(year.value, month.value, day.value); !ok || len(text) == 0 {
+		return m, ok
+	}
+	return m, m.addSpelledClock(text)
+}
+
+// A dateField is a number or the name of a month.
+type dateField struct {
+	value, digits int
+	isName        bool
+}
+
+func cutField(text []byte) (f dateField, rest []byte) {
+	if f.digits = min(countDigits(text), 5); f.digits > 0 {
+		for _, c := range text[:f.digits] {
+			f.value = f.value*10 + int(c-'0')
+		}
+		return f, text[f.digits:]
+	}
+	n := 0
+	for n < len(text) && (text[n]|0x20)-'a' < 26 {
+		n++
+	}
+	for month := time.January; month <= time.December; month++ {
+		if name := month.String(); (n == 3 || n == len(name)) && strings.EqualFold(name[:n], string(text[:n])) {
+			return dateField{value: int(month), isName: true}, text[n:]
+		}
+	}
+	return f, text
+}
+
+func cutGap(text []byte) (gap byte, rest []byte) {
+	if rest, ok := bytes.CutPrefix(text, []byte(", ")); ok {
+		return ' ', rest
+	}
+	if len(text) > 0 && strings.IndexByte("/.- ", text[0]) >= 0 {
+		return text[0], text[1:]
+	}
+	return 0, text
+}
+
+func (m *Moment) addSpelledClock(text []byte) bool {
+	if text = bytes.TrimPrefix(text, []byte(",")); len(text) < 5 || text[0] != ' ' && text[0] != 'T' {
+		return false
+	}
+	var padded [40]byte
+	if text = text[1:]; text[1] == ':' {
+		text = append(append(padded[:0], '0'), text...)
+	}
+	rest, ok := m.addClock(text)
+	if !ok {
+		return false
+	}
+	half := bytes.TrimLeft(rest, " \u202f")
+	afternoon := bytes.EqualFold(half, []byte("PM"))
+	if !afternoon && !bytes.EqualFold(half, []byte("AM")) {
+		return m.addZone(rest)
+	}
+	hour := twoDigits(text)
+	m.Seconds -= int64(hour/12) * secondsPerDay / 2
+	if afternoon {
+		m.Seconds += secondsPerDay / 2
+	}
+	return hour >= 1 && hour <= 12
+}
+
+// A Pattern reads dates by a strftime format.
+type Pattern struct {
+	layout           string
+	hasTime, hasZone bool
+}
+
+// NewPattern compiles a strftime format.
+func NewPattern(format string) (*Pattern, error) {
+	// Without padding, these read both 1 and 01.
+	layout, err := strftime.Layout(strings.NewReplacer(
+		"%d/", "%-d/", "%m/", "%-m/", "%d.", "%-d.", "%m.", "%-m.", "%d-", "%-d-", "%m-", "%-m-",
+		"%d ", "%-d ", "%d,", "%-d,", "%I:", "%-I:").Replace(format))
+	if err != nil {
+		return nil, fmt.Errorf("%q: %w", format, err)
+	}
+	shows := func(a, b time.Time) bool { return a.Format(layout) != b.Format(layout) }
+	day := time.Date(2001, 2, 3, 0, 0, 0, 0, time.UTC)
+	if !shows(day, day.AddDate(28, 0, 0)) {
+		return nil, fmt.Errorf("%q has no year; an example is %%d/%%m/%%Y", format)
+	}
+	if strings.Contains(layout, "MST") {
+		return nil, fmt.Errorf("%q: a zone's abbreviation does not settle its offset; use %%z", format)
+	}
+	return &Pattern{layout, shows(day, day.Add(time.Hour)), strings.Contains(layout, "07")}, nil
+}
+
+// Read reads a date that follows the pattern.
+func (p *Pattern) Read(text []byte) (Moment, bool) {
+	t, err := time.Parse(p.layout, string(text))
+	m := Moment{Seconds: t.Unix(), Nanos: int32(t.Nanosecond()), HasTime: p.hasTime}
+	if p.hasZone {
+		m.Zone = Offset
+	}
+	return m, err == nil
+}
