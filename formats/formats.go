@@ -43,12 +43,17 @@ type Format struct {
 	// Open reads no more than the header or footer; of text, a sample.
 	Open func(ctx context.Context, src Source, opts ReadOptions) (File, error)
 
-	// Unify makes files of this format choose their types as if they were one. It is called after
-	// Open and again after Settle, and is nil where types are declared.
-	Unify func(files []File) error
+	// Unifier is shared by the formats that infer types alike, and nil where types are declared.
+	Unifier Unifier
 
 	// NewWriter starts a file. It refuses options that the format cannot honour with a [UsageError].
 	NewWriter func(dst io.Writer, schema *arrow.Schema, opts WriteOptions) (Writer, error)
+}
+
+// A Unifier makes open files choose their types as if they were one file.
+// It is called after Open, and again after Settle.
+type Unifier interface {
+	Unify(files []File) error
 }
 
 // A Source is the bytes of a file. ReadAt may be called from several goroutines.

@@ -34,7 +34,7 @@ func format(name string, delimiter byte, extensions ...string) formats.Format {
 		Open: func(ctx context.Context, src formats.Source, opts formats.ReadOptions) (formats.File, error) {
 			return open(ctx, src, opts, delimiter)
 		},
-		Unify: unify,
+		Unifier: unifier{},
 		NewWriter: func(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (formats.Writer, error) {
 			return newWriter(dst, schema, opts, delimiter)
 		},

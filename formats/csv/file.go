@@ -115,8 +115,10 @@ func (f *file) note(message string) {
 	}
 }
 
-// unify gives the columns of the same name in all files one summary.
-func unify(files []formats.File) error {
+type unifier struct{}
+
+// Unify gives the columns of the same name in all files one summary.
+func (unifier) Unify(files []formats.File) error {
 	joint := map[string]*infer.Cells{}
 	for _, each := range files {
 		f := each.(*file)

@@ -109,8 +109,10 @@ func (f *file) decide() error {
 	return pl.err
 }
 
-// unify gives all files one shape.
-func unify(files []formats.File) error {
+type unifier struct{}
+
+// Unify gives all files one shape.
+func (unifier) Unify(files []formats.File) error {
 	joint := &shape{isRoot: true}
 	for _, each := range files {
 		joint.merge(each.(*file).shape)

@@ -32,7 +32,7 @@ func format(name string, array bool, extensions ...string) formats.Format {
 		Text:       true,
 		Resembles:  resembles,
 		Open:       open,
-		Unify:      unify,
+		Unifier:    unifier{},
 		NewWriter: func(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (formats.Writer, error) {
 			return newWriter(dst, schema, opts, array)
 		},

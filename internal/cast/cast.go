@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parse"
 	"github.com/strata/strata/internal/types"
 )
 
@@ -57,6 +58,10 @@ func (m matching) kernelFor(from, to arrow.DataType) kernel {
 		return parseUUIDs
 	case isBytes(from) && isBytes(to):
 		return betweenBytes
+	case isText(to):
+		return printValues
+	case isText(from) && parse.CanPush(to):
+		return parseValues
 
 	case isList(from) && isList(to):
 		return m.betweenLists

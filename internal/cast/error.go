@@ -16,7 +16,7 @@ import (
 
 // An Error is a value that the wanted type cannot hold.
 type Error struct {
-	Row   int64    // from zero, in the array or batch given; a caller may add the rows before those
+	Row   int64    // from zero, in the array or batch given; a caller may add the rows before those, or set -1
 	Path  []string // the fields that lead to the value, the column first if a batch was given
 	Value string
 	Type  arrow.DataType
@@ -24,15 +24,18 @@ type Error struct {
 
 // Error counts rows from one, as people do.
 func (e *Error) Error() string {
-	place := fmt.Sprintf("row %d", e.Row+1)
+	var place []string
+	if e.Row >= 0 {
+		place = append(place, fmt.Sprintf("row %d", e.Row+1))
+	}
 	if len(e.Path) > 0 {
-		place += fmt.Sprintf(", column %q", strings.Join(e.Path, "."))
+		place = append(place, fmt.Sprintf("column %q", strings.Join(e.Path, ".")))
 	}
 	wanted := types.Name(e.Type)
 	if e.Value == nullText {
 		wanted += " not null"
 	}
-	return fmt.Sprintf("%s: %s does not fit %s", place, e.Value, wanted)
+	return fmt.Sprintf("%s: %s does not fit %s", strings.Join(place, ", "), e.Value, wanted)
 }
 
 const nullText = "null"

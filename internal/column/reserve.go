@@ -20,16 +20,6 @@ func (b *Buffer) Reserve(times float64) {
 
 // Take is Batch for a table that will not be filled again.
 func (b *Buffer) Take(schema *arrow.Schema) arrow.RecordBatch {
-	defer b.free()
+	defer b.Free()
 	return b.Batch(schema)
-}
-
-func (b *Buffer) free() {
-	pool.Put(b.Values)
-	pool.Put(b.Offsets)
-	pool.Put(b.nulls)
-	b.Values, b.Offsets, b.nulls = nil, nil, nil
-	for _, child := range b.Children {
-		child.free()
-	}
 }

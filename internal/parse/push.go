@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
-	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/google/uuid"
 
 	"github.com/strata/strata/internal/column"
@@ -61,8 +60,8 @@ func (n *Number) Push(b *column.Buffer) bool {
 		return pushIf(b, float32(f), ok)
 	case *arrow.Float16Type:
 		f, ok := n.Float(32)
-		half := float16.New(float32(f))
-		return pushIf(b, half, ok && (n.Special || n.Digits == 0 || n.printedBy(float64(half.Float32()), n.Digits-1, 32)))
+		half := types.HalfOf(f)
+		return pushIf(b, half, ok && (n.Special || n.Digits == 0 || n.printedBy(half.Float(), n.Digits-1, 32)))
 	case *arrow.Decimal128Type:
 		value, ok := n.Decimal(int(t.Precision), int(t.Scale))
 		words := value.Array()

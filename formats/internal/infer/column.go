@@ -49,7 +49,7 @@ func (col *Column) Push(b *column.Buffer, cell []byte) bool {
 	trimmed := parse.Trim(cell)
 	isGap := col.rules.isGap(trimmed)
 	switch id := col.Type.ID(); {
-	case id == arrow.STRING && col.Empty && !isGap:
+	case col.Empty && (!isGap || id == arrow.NULL):
 		return false
 	case id == arrow.STRING && col.GapsAreNull && isGap:
 		b.PushNulls(1)

@@ -42,6 +42,8 @@ func Decide(columns []*Cells, rules *Rules) []*Column {
 
 func (col *Column) decide(c *Cells, proven reading) {
 	switch {
+	case c.IsEmpty():
+		col.Type, col.Empty = arrow.Null, true
 	case !c.hasValue:
 		col.Empty = true
 	case c.allows(asDayFirst) || c.allows(asMonthFirst):

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/term"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/internal/render"
+)
+
+const (
+	// quickJob is how long a job may take without a progress bar flashing by.
+	quickJob = 400 * time.Millisecond
+
+	// mostNotes keeps a folder of like files from burying everything else.
+	mostNotes = 20
+)
+
+// A console is standard error: messages, and below them a progress bar if it is a terminal.
+type console struct {
+	file       *os.File
+	isTerminal bool
+	began      time.Time
+
+	mutex   sync.Mutex
+	showing bool
+	silent  bool // rows are going to the same terminal
+	notes   int
+}
+
+func newConsole(file *os.File) *console {
+	return &console{file: file, isTerminal: isTerminal(file) && os.Getenv("TERM") != "dumb", began: time.Now()}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func widthOf(file *os.File) int {
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+// say prints one line, whatever file names and values it quotes.
+func (c *console) say(message string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.erase()
+	c.print("strata: " + render.Safe(message) + "\n")
+}
+
+func (c *console) note(message string) {
+	c.mutex.Lock()
+	c.notes++
+	n := c.notes
+	c.mutex.Unlock()
+	if n <= mostNotes {
+		c.say("note: " + message)
+	} else if n == mostNotes+1 {
+		c.say("note: there are more notes than are shown")
+	}
+}
+
+func (c *console) print(text string) { _, _ = c.file.WriteString(text) } // there is nowhere to report a failure
+
+func (c *console) erase() {
+	if c.showing {
+		c.print("\r\x1b[K")
+		c.showing = false
+	}
+}
+
+// clear removes the progress bar for good.
+func (c *console) clear() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.erase()
+	c.silent = true
+}
+
+func (c *console) progress(p convert.Progress) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !c.silent && time.Since(c.began) > quickJob {
+		c.print("\r" + runewidth.Truncate(progressLine(p), widthOf(c.file)-1, "") + "\x1b[K")
+		c.showing = true
+	}
+}
+
+func progressLine(p convert.Progress) string {
+	const cells = 20
+	parts := []string{p.Step}
+	if p.Fraction >= 0 {
+		full := int(min(p.Fraction, 1) * cells)
+		parts = append(parts, fmt.Sprintf("%s%s %3.0f%%", strings.Repeat("█", full), strings.Repeat("░", cells-full), 100*p.Fraction))
+	} else {
+		parts = append(parts, humanize.Bytes(uint64(p.Bytes)))
+	}
+	parts = append(parts, humanize.Bytes(uint64(float64(p.Bytes)/max(p.Elapsed.Seconds(), 0.01)))+"/s")
+	if p.Fraction > 0 {
+		left := time.Duration(float64(p.Elapsed) * (1 - p.Fraction) / p.Fraction)
+		parts = append(parts, (left+time.Second/2).Round(time.Second).String()+" left")
+	}
+	if p.Rows > 0 {
+		parts = append(parts, humanize.Comma(p.Rows)+" rows")
+	}
+	return strings.Join(parts, "  ")
+}
+
+// Write puts rows on the terminal that the progress bar is on, which ends the bar.
+func (c *console) Write(rows []byte) (int, error) {
+	c.clear()
+	return os.Stdout.Write(rows)
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/table"
+)
+
+const inputHelp = "IN is a file, a folder, a glob, or - for standard input. Several are read as one table."
+
+func (a *app) convertCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "convert IN... OUT",
+		Short: "Convert any format to any other",
+		Long: "Convert any format to any other. Every value is kept, or the job stops and says where and why.\n" +
+			"OUT appears whole or not at all, in the format of its extension; - is standard output.\n" + inputHelp,
+		Example: `  strata convert orders.csv orders.parquet
+  strata convert events.jsonl.gz events.parquet --compression zstd:9 --bloom user_id
+  strata convert orders.parquet orders.csv.gz --select id,total --limit 1000
+  strata convert export.csv clean.parquet --type zip=string --rejects bad.jsonl
+  cat orders.csv | strata convert - - --to jsonl`,
+		Args: needs(2, "an input and an output"),
+	}
+	out := outputFlags(cmd, "the output's format, in place of its extension's")
+	layoutFlags(cmd, out)
+	in := inputFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the rows and bytes written as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if out.Path = args[len(args)-1]; out.Path == "-" && *asJSON {
+			return formats.Usage("--json would mix a report into the rows on standard output; --to json writes the rows as JSON")
+		}
+		a.guardTerminal(out)
+		report, err := convert.Run(cmd.Context(), a.prepare(in, args[:len(args)-1]), *out)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(report)
+		case a.console.isTerminal && out.Path != "-":
+			a.console.say(fmt.Sprintf("wrote %s: %s rows, %s, in %.2f s", out.Path,
+				humanize.Comma(report.Rows), humanize.Bytes(uint64(report.Bytes)), time.Since(a.console.began).Seconds()))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) catCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cat IN...",
+		Short: "Print rows: a table on a terminal, else JSON Lines",
+		Long:  "Print rows: a table on a terminal, else JSON Lines.\n" + inputHelp,
+		Example: `  strata cat orders.parquet --limit 10
+  strata cat requests.jsonl --select path,client.id --to csv
+  strata cat export.json --records data.items`,
+		Args: needs(1, "an input"),
+	}
+	out := outputFlags(cmd, "the format to print, or table")
+	in := inputFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON Lines, on a terminal too")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		out.Path = "-"
+		a.guardTerminal(out)
+		if out.Format == "table" || out.Format == "" && out.Terminal && !*asJSON {
+			style := table.Style{Width: unlimitedWidth}
+			if out.Terminal {
+				style = table.Style{Width: widthOf(os.Stdout), Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+			}
+			out.Format = ""
+			out.NewWriter = func(dst io.Writer, schema *arrow.Schema) formats.Writer { return table.NewWriter(dst, schema, style) }
+		}
+		_, err := convert.Run(cmd.Context(), a.prepare(in, args), *out)
+		return err
+	}
+	return cmd
+}
+
+const unlimitedWidth = 1 << 20
+
+// guardTerminal notices rows that are bound for a terminal.
+func (a *app) guardTerminal(out *convert.Output) {
+	if out.Path == "-" && isTerminal(os.Stdout) {
+		out.Terminal, out.Stdout = true, a.console
+	}
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/strata/strata/convert"
+)
+
+func (a *app) countCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "count IN...",
+		Short: "Print the number of rows",
+		Long:  "Print the number of rows, from metadata alone when that is enough.\n" + inputHelp,
+		Example: `  strata count orders.parquet
+  strata count 'logs/*.jsonl.gz'`,
+		Args: needs(1, "an input"),
+	}
+	in := inputFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print it as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		report, err := convert.Count(cmd.Context(), a.prepare(in, args))
+		if a.console.clear(); err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(report)
+		}
+		_, err = fmt.Println(report.Rows)
+		return err
+	}
+	return cmd
+}

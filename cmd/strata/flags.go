@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats/all"
+)
+
+// inputFlags adds the flags of every command that reads rows.
+func inputFlags(cmd *cobra.Command) *convert.Input {
+	in, f := new(convert.Input), cmd.Flags()
+	text := &in.Text
+	f.Var(namesValue(&in.Select), "select", "take only these columns, in this order; a.b is a field of a struct")
+	f.Var(countValue(0, func(n int64) { in.Limit = &n }), "limit", "take only the first N rows")
+	f.Var(typesValue(&text.Types), "type", "read a column as this type, such as zip=string or price='decimal(9,2)'; repeatable")
+	f.Var(textValue("FORMAT", &in.Format), "from", "the input's format, if it is not recognised")
+	f.Var(textValue("FILE", &in.Rejects), "rejects", "set malformed rows of text aside in this file, and go on")
+	f.BoolVar(&in.Overwrite, "overwrite", false, "replace existing output")
+
+	f.Var(characterValue(&text.Delimiter), "delimiter", "CSV input: the character between cells")
+	f.VarPF(value{"bool", func(s string) error {
+		header, err := strconv.ParseBool(s)
+		text.Header = &header
+		return err
+	}}, "header", "", "CSV input: =true or =false says whether the first row names the columns").NoOptDefVal = "true"
+	f.Var(namesValue(&text.Columns), "columns", "CSV input: names for the columns")
+	f.Var(countValue(0, func(n int) { text.Skip = &n }), "skip", "CSV input: pass over N lines before the table")
+	f.BoolVar(&text.NoQuotes, "no-quotes", false, "CSV input: double quotes are ordinary characters")
+	f.Var(value{"TEXT", func(s string) error {
+		text.Nulls = append(text.Nulls, s)
+		return nil
+	}}, "null", "CSV input: a cell that means null in every column, in place of NA and its like; repeatable")
+	f.Var(textValue("PATTERN", &text.DateFormat), "date-format", "CSV input: how dates are written, such as '%d/%m/%Y'")
+	f.Var(value{"CHAR", func(s string) error {
+		if s != "." && s != "," {
+			return errors.New("give a point or a comma")
+		}
+		text.DecimalMark = s[0]
+		return nil
+	}}, "decimal-mark", "CSV input: '.' or ',', where the file does not settle it")
+	f.Var(textValue("PATH", &text.Records), "records", "JSON input: the array of rows inside a wrapper, such as data.items")
+	f.BoolVar(&text.AllText, "all-text", false, "text input: infer no types")
+	f.Var(textValue("NAME", &text.Encoding), "encoding", "text input: its encoding if not UTF-8, such as windows-1252")
+
+	f.Var(positiveValue(&in.Threads), "threads", "cores to use (default all)")
+	f.Var(sizeValue(&in.Memory), "memory", "memory to stay within (default 1GiB)")
+	f.Var(sizeValue(&in.Limits.RecordSize), "max-record-size", "the longest record of text (default 256MiB)")
+	f.Var(positiveValue(&in.Limits.Depth), "max-depth", "the deepest nesting (default 128)")
+	f.Var(positiveValue(&in.Limits.Columns), "max-columns", "the most columns (default 100000)")
+
+	completeWith(cmd, "from", all.Names()...)
+	completeColumns(cmd, "select", ",")
+	completeColumns(cmd, "type", "=")
+	return in
+}
+
+// outputFlags adds the flags of every command that writes rows.
+func outputFlags(cmd *cobra.Command, formatHelp string) *convert.Output {
+	out, f := new(convert.Output), cmd.Flags()
+	f.Var(textValue("FORMAT", &out.Format), "to", formatHelp)
+	f.BoolVar(&out.NoHeader, "no-header-out", false, "CSV output: write no header row")
+	f.Var(characterValue(&out.Delimiter), "delimiter-out", "CSV output: the character between cells")
+	f.BoolVar(&out.Spreadsheet, "spreadsheet", false, "CSV output: for Excel, with a BOM and no cell that would run as a formula")
+	f.Var(textValue("NAME[:LEVEL]", &out.Compression), "compression", "the output's codec, such as zstd:9, snappy or none (default zstd for Parquet and ORC)")
+	completeWith(cmd, "to", all.Names()...)
+	completeWith(cmd, "compression", "zstd", "snappy", "gzip", "zlib", "lz4", "brotli", "none")
+	return out
+}
+
+// layoutFlags adds the flags that shape a binary file.
+func layoutFlags(cmd *cobra.Command, out *convert.Output) {
+	f := cmd.Flags()
+	f.BoolVar(&out.Compat, "compat", false, "write only what old readers know")
+	f.Var(sizeValue(&out.GroupSize), "row-group-size", "Parquet output: decoded bytes in a row group (default 32MiB)")
+	f.Var(sizeValue(&out.GroupSize), "stripe-size", "ORC output: decoded bytes in a stripe (default 32MiB)")
+	f.Var(sizeValue(&out.PageSize), "page-size", "Parquet output: bytes in a page, before compression")
+	f.Var(namesValue(&out.Bloom), "bloom", "Parquet and ORC output: columns that get bloom filters")
+	completeColumns(cmd, "bloom", ",")
+}
+
+// prepare completes an input from the command line, and holds the process to its budget.
+func (a *app) prepare(in *convert.Input, paths []string) convert.Input {
+	in.Paths, in.Note = paths, a.console.note
+	if a.console.isTerminal {
+		in.Progress = a.console.progress
+	}
+	if in.Threads > 0 {
+		runtime.GOMAXPROCS(min(in.Threads, runtime.NumCPU()))
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(cmp.Or(in.Memory, pipeline.DefaultMemory))
+	}
+	return *in
+}

@@ -1,0 +1,52 @@
+// Command strata converts and shows data files.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/strata/strata/formats"
+)
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// gracePeriod is how long an interrupted job has to tidy up. Only one that is stuck
+// on a pipe or a disk takes longer, and the next run removes what it leaves.
+const gracePeriod = 3 * time.Second
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe then shows as an error, which can be told from others
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, func() {
+		stop() // so that a second signal ends the process at once
+		time.Sleep(gracePeriod)
+		os.Exit(exitInterrupted)
+	})
+
+	app := &app{console: newConsole(os.Stderr)}
+	err := app.rootCommand().ExecuteContext(ctx)
+	app.console.clear()
+	_, misused := errors.AsType[*formats.UsageError](err)
+	switch {
+	case err == nil, errors.Is(err, syscall.EPIPE):
+		return 0
+	case ctx.Err() != nil:
+		app.console.say("interrupted")
+		return exitInterrupted
+	case misused || !app.started:
+		app.console.say(err.Error())
+		return exitUsage
+	}
+	app.console.say(err.Error())
+	return exitFailure
+}

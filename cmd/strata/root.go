@@ -1,0 +1,91 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/internal/suggest"
+	"github.com/strata/strata/internal/version"
+)
+
+// An app is what the commands share.
+type app struct {
+	console *console
+	started bool // the command line was understood, so an error is no longer one of usage
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "strata",
+		Short: "Convert and look into data files, fast and without changing a value",
+		Long: "strata converts and looks into data files, fast and without changing a value.\n\n" +
+			"Formats: " + strings.Join(all.Names(), ", ") + ". Text may be compressed.",
+		Example: `  strata convert orders.csv orders.parquet
+  strata cat orders.parquet --select id,total --limit 10
+  strata schema events.jsonl.gz`,
+		Version:       version.Number(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          unknownCommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(a.convertCommand(), a.catCommand(), a.countCommand(), a.schemaCommand())
+	for _, cmd := range root.Commands() {
+		cmd.Flags().SortFlags = false
+		cmd.PreRun = func(*cobra.Command, []string) { a.started = true }
+	}
+	return root
+}
+
+func unknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if _, err := os.Stat(args[0]); err == nil {
+		return formats.Usage("%s is not a command; `strata cat %[1]s` shows its rows", args[0])
+	}
+	var names []string
+	for _, cmd := range root.Commands() {
+		if cmd.IsAvailableCommand() {
+			names = append(names, cmd.Name())
+		}
+	}
+	return formats.Usage("there is no command %q; %s", args[0], suggest.Hint(args[0], names))
+}
+
+func explainFlag(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		if nearest, ok := suggest.Nearest(unknown.GetSpecifiedName(), names); ok {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest) //nolint:revive,staticcheck // it is a question
+		}
+	}
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// needs checks that a command got at least n arguments.
+func needs(n int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < n {
+			example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
+			return formats.Usage("%s needs %s, as in `%s`", cmd.Name(), what, example)
+		}
+		return nil
+	}
+}
+
+func printJSON(report any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
+}

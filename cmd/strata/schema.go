@@ -1,0 +1,47 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/formats/schemas"
+)
+
+func (a *app) schemaCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "schema IN...",
+		Short: "Print the columns and their types",
+		Long:  "Print the columns and their types. For text, the types hold for every row.\n" + inputHelp,
+		Example: `  strata schema orders.csv
+  strata schema huge.jsonl --limit 1000
+  strata schema orders.parquet --as json`,
+		Args: needs(1, "an input"),
+	}
+	notation := "text"
+	cmd.Flags().Var(textValue("NOTATION", &notation), "as", "how to write it: "+strings.Join(schemas.Notations(), ", "))
+	completeWith(cmd, "as", schemas.Notations()...)
+	asJSON := cmd.Flags().Bool("json", false, "the same as --as json")
+	in := inputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *asJSON {
+			notation = "json"
+		}
+		describe, err := schemas.Notation(notation)
+		if err != nil {
+			return err
+		}
+		schema, err := convert.Schema(cmd.Context(), a.prepare(in, args))
+		if a.console.clear(); err != nil {
+			return err
+		}
+		text, err := describe(schema)
+		if err == nil {
+			_, err = os.Stdout.WriteString(text)
+		}
+		return err
+	}
+	return cmd
+}

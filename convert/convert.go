@@ -1,0 +1,123 @@
+// Package convert is strata's front door: options in, a finished job out.
+//
+// A job keeps every row, column and value and their order, or fails with an error that names the
+// file, the place and the cause. Its output appears whole or not at all.
+package convert
+
+import (
+	"context"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+)
+
+// Input says which rows a job reads. Only Paths is needed.
+type Input struct {
+	Paths  []string  // files, folders and globs, read as one table; "-" is Stdin
+	Stdin  io.Reader // by default the process's own
+	Format string    // by default each file's is recognised
+
+	Text   formats.TextOptions // its Types apply to every format
+	Limits formats.Limits
+
+	Select []string // columns, and fields as a.b; by default all
+	Limit  *int64   // the most rows to take
+
+	// Rejects names a file for malformed rows of text, which then do not stop the job.
+	Rejects string
+
+	// Overwrite lets the job replace the files that it writes.
+	Overwrite bool
+
+	pipeline.Budget
+
+	// Note is told what was decided that a user might not expect, and Progress how far the job is,
+	// several times a second. Either may be nil, and is called from other goroutines.
+	Note     func(message string)
+	Progress func(Progress)
+}
+
+// Output says where a job writes, and how. Only Path is needed.
+type Output struct {
+	Path   string    // "-" is Stdout
+	Stdout io.Writer // by default the process's own
+	Format string    // by default the extension's, or JSON Lines for Stdout
+
+	formats.WriteOptions
+
+	// NewWriter, if set, takes the place of a format's.
+	NewWriter func(io.Writer, *arrow.Schema) formats.Writer
+}
+
+// A Report says what a job did.
+type Report struct {
+	Rows     int64 `json:"rows"`
+	Bytes    int64 `json:"bytes,omitempty"`
+	Rejected int64 `json:"rejected,omitempty"`
+}
+
+// Run converts the input to the output.
+func Run(ctx context.Context, in Input, out Output) (Report, error) {
+	dst, err := newDestination(out, in)
+	if err != nil {
+		return Report{}, err
+	}
+	defer dst.Abort()
+	in.Text.KeepOffsets = in.Text.KeepOffsets || dst.format.Text && out.NewWriter == nil
+	j, err := start(ctx, in, out.Path)
+	if err != nil {
+		return Report{}, err
+	}
+	defer j.close()
+
+	// A staged file can start again if a guessed type proves wrong. A stream cannot.
+	err = j.attempt(ctx, !dst.Staged(), dst.Restart, func(schema *arrow.Schema, rows pipeline.Rows) error {
+		return dst.write(ctx, schema, rows, in.Budget, j.meter.addRows)
+	})
+	if err == nil {
+		err = j.finish(ctx)
+	}
+	if err == nil {
+		err = dst.Commit()
+	}
+	report := j.report()
+	report.Bytes = dst.written
+	return report, err
+}
+
+// Count counts the input's rows, from metadata alone when that is enough.
+func Count(ctx context.Context, in Input) (Report, error) {
+	j, err := start(ctx, in, "")
+	if err != nil {
+		return Report{}, err
+	}
+	defer j.close()
+	if _, err := j.plan(ctx, false); err != nil { // only to check the names
+		return Report{}, err
+	}
+	if rows := j.rowsExpected(); rows != formats.Unknown && in.Rejects == "" {
+		return Report{Rows: rows}, nil
+	}
+	err = j.drain(ctx)
+	return j.report(), err
+}
+
+// Schema returns the input's columns, with types that hold for every row.
+func Schema(ctx context.Context, in Input) (*arrow.Schema, error) {
+	j, err := start(ctx, in, "")
+	if err != nil {
+		return nil, err
+	}
+	defer j.close()
+	scan, err := j.plan(ctx, true)
+	if err == nil && in.Rejects != "" {
+		err = j.drain(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return scan.Schema(), nil
+}

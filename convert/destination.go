@@ -1,0 +1,137 @@
+package convert
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/suggest"
+)
+
+// A destination is a file or stream being written in some format. Its errors name it.
+type destination struct {
+	storage.Output
+	opts    Output
+	name    string
+	format  *formats.Format
+	written int64
+}
+
+const streamFormat = "jsonl"
+
+func newDestination(out Output, in Input) (d *destination, err error) {
+	d = &destination{opts: out, name: out.Path}
+	if d.format, err = outputFormat(out); err != nil {
+		return nil, err
+	}
+	if err := d.chooseCompression(); err != nil {
+		return nil, err
+	}
+	if d.opts.Threads = in.Threads; !d.format.Text && out.GroupSize == 0 && in.GroupSize() < formats.DefaultGroupSize {
+		d.opts.GroupSize = in.GroupSize()
+	}
+	if out.Path != storage.Standard {
+		d.Output, err = storage.Create(out.Path, in.Overwrite)
+		return d, d.fail(err)
+	}
+
+	if out.Terminal && (!d.format.Text || d.opts.Compression != "") {
+		return nil, formats.Usage("binary output would garble the terminal; name a file, or redirect it")
+	}
+	if d.name = "standard output"; out.Stdout == nil {
+		out.Stdout = os.Stdout
+	}
+	d.Output = storage.Stream(out.Stdout)
+	return d, nil
+}
+
+func outputFormat(out Output) (*formats.Format, error) {
+	switch claimed := all.ByExtension(out.Path); {
+	case out.Format != "":
+		return all.Named(out.Format)
+	case out.Path == storage.Standard:
+		return all.Named(streamFormat)
+	case claimed != nil:
+		return claimed, nil
+	}
+	name, _ := codec.CutExtension(out.Path)
+	if nearest, ok := suggest.Nearest(strings.TrimPrefix(path.Ext(name), "."), all.Names()); ok {
+		return nil, formats.Usage("%s: its extension names no format; did you mean .%s? Otherwise choose one with --to", out.Path, nearest)
+	}
+	return nil, formats.Usage("%s: its extension names no format; choose one with --to: %s", out.Path, strings.Join(all.Names(), ", "))
+}
+
+// chooseCompression makes a text file compressed as its name says, and no other way.
+func (d *destination) chooseCompression() error {
+	_, named := codec.CutExtension(d.opts.Path)
+	asked, _, _ := strings.Cut(strings.ToLower(d.opts.Compression), ":")
+	switch {
+	case !d.format.Text && named != codec.None:
+		return formats.Usage("%s: %s compresses inside the file; drop the last extension and use --compression", d.name, d.format.Name)
+	case !d.format.Text || d.opts.Path == storage.Standard:
+	case asked == "":
+		d.opts.Compression = named.String()
+	case asked != named.String():
+		return formats.Usage("%s: the name does not go with --compression %s; text is compressed as its last extension says: .gz, .zst, .bz2, .xz or .lz4", d.name, asked)
+	}
+	return nil
+}
+
+func (d *destination) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", d.name, err)
+}
+
+func (d *destination) Write(p []byte) (int, error) {
+	n, err := d.Output.Write(p)
+	d.written += int64(n)
+	return n, err
+}
+
+func (d *destination) Restart() error {
+	d.written = 0
+	return d.fail(d.Output.Restart())
+}
+
+func (d *destination) Commit() error { return d.fail(d.Output.Commit()) }
+
+func (d *destination) newWriter(schema *arrow.Schema) (formats.Writer, error) {
+	if d.opts.NewWriter != nil {
+		return namedWriter{d.opts.NewWriter(d, schema), d}, nil
+	}
+	w, err := d.format.NewWriter(d, schema, d.opts.WriteOptions)
+	return namedWriter{w, d}, d.fail(err)
+}
+
+func (d *destination) write(ctx context.Context, schema *arrow.Schema, rows pipeline.Rows, budget pipeline.Budget, appended func(int64)) error {
+	w, err := d.newWriter(schema)
+	if err != nil {
+		return err
+	}
+	return pipeline.Encode(ctx, rows, w, budget, appended)
+}
+
+// A namedWriter puts the destination's name on a writer's errors.
+type namedWriter struct {
+	formats.Writer
+	dst *destination
+}
+
+func (w namedWriter) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
+	unit, err := w.Writer.Encode(ctx, group)
+	return unit, w.dst.fail(err)
+}
+
+func (w namedWriter) Append(unit formats.Unit) error { return w.dst.fail(w.Writer.Append(unit)) }
+func (w namedWriter) Close() error                   { return w.dst.fail(w.Writer.Close()) }

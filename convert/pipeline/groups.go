@@ -1,0 +1,79 @@
+package pipeline
+
+import (
+	"context"
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+)
+
+// groups gathers rows into groups of about size decoded bytes, or of one batch if size is zero.
+func groups(rows Rows, size int64) func(context.Context) iter.Seq2[formats.Group, error] {
+	return func(ctx context.Context) iter.Seq2[formats.Group, error] {
+		return func(yield func(formats.Group, error) bool) {
+			g := grouper{size: size, yield: yield}
+			for batch, err := range rows(ctx) {
+				if err != nil {
+					yield(formats.Group{}, err)
+					return
+				}
+				if !g.add(batch) {
+					return
+				}
+			}
+			g.flush()
+		}
+	}
+}
+
+type grouper struct {
+	size  int64
+	yield func(formats.Group, error) bool
+	group formats.Group
+	held  int64
+}
+
+// add takes over a batch. It goes in whole, unless that would overfill the group by much.
+func (g *grouper) add(batch arrow.RecordBatch) bool {
+	rows := int(batch.NumRows())
+	if rows == 0 {
+		batch.Release()
+		return true
+	}
+	if g.size == 0 {
+		return g.hold(batch, 0)
+	}
+	table := column.TableOf(batch)
+	bytes := table.Size()
+	if g.held+bytes <= g.size+g.size/16 {
+		return g.hold(batch, bytes)
+	}
+
+	defer batch.Release()
+	perRow := float64(bytes) / float64(rows)
+	for from := 0; from < rows; {
+		n := min(int(float64(g.size-g.held)/perRow)+1, rows-from)
+		if !g.hold(column.Slice(batch, from, from+n), int64(float64(n)*perRow)+1) {
+			return false
+		}
+		from += n
+	}
+	return true
+}
+
+func (g *grouper) hold(batch arrow.RecordBatch, bytes int64) bool {
+	g.group.Batches, g.held = append(g.group.Batches, batch), g.held+bytes
+	return g.held < g.size || g.flush()
+}
+
+func (g *grouper) flush() bool {
+	full := g.group
+	if len(full.Batches) == 0 {
+		return true
+	}
+	g.group, g.held = formats.Group{FirstRow: full.FirstRow + full.Rows()}, 0
+	return g.yield(full, nil)
+}

@@ -1,0 +1,125 @@
+// Package pipeline decodes and encodes on all cores, keeps the rows in order, and bounds the memory
+// between the two.
+//
+//	task ─ batches ┐                 ┌ group ─ encode ┐
+//	task ─ batches ┼─ in order ─ cut ┼ group ─ encode ┼─ in order ─ append
+//	task ─ batches ┘                 └ group ─ encode ┘
+//
+// Where batches and groups begin depends on the data alone, so the output is the same, byte for
+// byte, on any number of threads.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/pushdown"
+)
+
+// DefaultMemory is the budget unless another is set.
+const DefaultMemory = 1 << 30
+
+// A Budget is what a job may use. Zero means all cores, and DefaultMemory.
+type Budget struct {
+	Threads int
+	Memory  int64
+}
+
+func (b Budget) threads() int  { return parallel.Threads(b.Threads) }
+func (b Budget) memory() int64 { return cmp.Or(b.Memory, DefaultMemory) }
+
+// GroupSize is the default size of a row group, or less if the budget could not hold a few of those.
+func (b Budget) GroupSize() int64 {
+	return min(formats.DefaultGroupSize, max(b.memory()/8, formats.BatchSize))
+}
+
+// Rows is a sequence of batches that starts when it is ranged over, and ends with its context.
+// Whoever receives a batch releases it.
+type Rows = func(context.Context) iter.Seq2[arrow.RecordBatch, error]
+
+// Decode runs a scan's tasks in parallel, within a quarter of the memory.
+func Decode(scan *pushdown.Scan, budget Budget) Rows {
+	// A task needs about this many batches' worth for the bytes that it reads and decompresses.
+	const working = 4
+	batches := int(budget.memory() / 4 / formats.BatchSize)
+
+	// One more than the cores, since a task may have to wait for its predecessor.
+	width := max(min(budget.threads()+1, batches/(working+1)), 1)
+
+	// Running far ahead spoils the cache, and pays only when many cores wait on large splits.
+	backlog := max(min(batches/width-working, 4*budget.threads()), 1)
+
+	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
+		return parallel.FlatMap(ctx, width, backlog,
+			func(context.Context) iter.Seq2[pushdown.Task, error] { return scan.Tasks() },
+			func(ctx context.Context, task pushdown.Task, emit func(arrow.RecordBatch) error) error {
+				return task(ctx, emit)
+			})
+	}
+}
+
+// Limit ends rows after the first n.
+func Limit(rows Rows, n int64) Rows {
+	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
+		return func(yield func(arrow.RecordBatch, error) bool) {
+			left := n
+			if left == 0 {
+				return
+			}
+			for batch, err := range rows(ctx) {
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				if whole := batch; batch.NumRows() > left {
+					batch = column.Slice(whole, 0, int(left))
+					whole.Release()
+				}
+				if left -= batch.NumRows(); !yield(batch, nil) || left == 0 {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Encode writes rows, within half of the memory, and closes the writer.
+// It tells appended the number of rows in each unit.
+func Encode(ctx context.Context, rows Rows, w formats.Writer, budget Budget, appended func(rows int64)) error {
+	// A group is held decoded and encoded, while the next one gathers.
+	cost := 2 * max(w.GroupSize(), 2*formats.BatchSize)
+	width := 2 * budget.threads()
+	if w.GroupSize() > formats.BatchSize {
+		width = max(budget.threads()/2, 2) // each spreads its columns over the cores
+	}
+	width = max(min(width, int(budget.memory()/2/cost)), 1)
+
+	type encoded struct {
+		formats.Unit
+		rows int64
+	}
+	encode := func(ctx context.Context, group formats.Group) (encoded, error) {
+		unit, err := w.Encode(ctx, group)
+		rows := group.Rows()
+		for _, batch := range group.Batches {
+			batch.Release()
+		}
+		return encoded{unit, rows}, err
+	}
+	for unit, err := range parallel.Map(ctx, width, groups(rows, w.GroupSize()), encode) {
+		if err == nil {
+			err = w.Append(unit.Unit)
+		}
+		if err != nil {
+			return err
+		}
+		appended(unit.rows)
+	}
+	return w.Close()
+}

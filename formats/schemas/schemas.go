@@ -1,0 +1,100 @@
+// Package schemas writes a schema down, for people and for other programs.
+package schemas
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/mattn/go-runewidth"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/suggest"
+	"github.com/strata/strata/internal/types"
+)
+
+// A Describer writes a schema in some notation, ending with a line end.
+type Describer func(*arrow.Schema) (string, error)
+
+var describers = map[string]Describer{"text": asText, "json": asJSON}
+
+// Notations lists the names that Notation knows.
+func Notations() []string { return slices.Sorted(maps.Keys(describers)) }
+
+// Notation returns the describer with a name.
+func Notation(name string) (Describer, error) {
+	if describe, ok := describers[strings.ToLower(name)]; ok {
+		return describe, nil
+	}
+	return nil, formats.Usage("--as: there is no notation %q; %s", name, suggest.Hint(name, Notations()))
+}
+
+// asText gives a line to each column, and below it to each field of its structs.
+func asText(schema *arrow.Schema) (string, error) {
+	var names, descriptions []string
+	var add func(indent string, fields []arrow.Field)
+	add = func(indent string, fields []arrow.Field) {
+		for _, field := range fields {
+			description, inner := outline(field.Type)
+			if !field.Nullable {
+				description += " not null"
+			}
+			names, descriptions = append(names, indent+render.Safe(field.Name)), append(descriptions, render.Safe(description))
+			add(indent+"  ", inner)
+		}
+	}
+	add("", schema.Fields())
+
+	const widest = 40
+	width := 0
+	for _, name := range names {
+		width = max(width, min(runewidth.StringWidth(name), widest))
+	}
+	var text strings.Builder
+	for i, name := range names {
+		fmt.Fprintf(&text, "%s  %s\n", runewidth.FillRight(name, width), descriptions[i])
+	}
+	return text.String(), nil
+}
+
+// outline names a type as far as its first struct, and returns that struct's fields.
+func outline(t arrow.DataType) (string, []arrow.Field) {
+	switch t := t.(type) {
+	case *arrow.StructType:
+		return "struct", t.Fields()
+	case *arrow.ListType:
+		element, fields := outline(t.Elem())
+		return "list<" + element + ">", fields
+	case *arrow.MapType:
+		value, fields := outline(t.ItemType())
+		return "map<" + types.Name(t.KeyType()) + ", " + value + ">", fields
+	}
+	return types.Name(t), nil
+}
+
+type jsonSchema struct {
+	Fields []jsonField `json:"fields"`
+}
+
+type jsonField struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Nullable bool   `json:"nullable"`
+}
+
+func asJSON(schema *arrow.Schema) (string, error) {
+	described := jsonSchema{Fields: []jsonField{}}
+	for _, field := range schema.Fields() {
+		described.Fields = append(described.Fields, jsonField{field.Name, types.Name(field.Type), field.Nullable})
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(described)
+	return text.String(), err
+}

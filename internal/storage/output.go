@@ -1,0 +1,84 @@
+package storage
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// An Output is a destination being written. Exactly one of Commit and Abort takes effect,
+// so Abort may be deferred.
+type Output interface {
+	io.Writer
+
+	// Staged says whether nothing shows at the destination before Commit. Only then can Restart work.
+	Staged() bool
+
+	// Restart throws away what was written.
+	Restart() error
+
+	// Commit flushes the data to the disk, and then publishes it.
+	Commit() error
+
+	Abort()
+}
+
+// ErrExists refuses a destination that is already there.
+var ErrExists = errors.New("it already exists; --overwrite replaces it")
+
+// Create starts a file. A device or named pipe is written as a stream.
+func Create(name string, overwrite bool) (Output, error) {
+	old, err := os.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return stage(name, nil, overwrite)
+	case err != nil:
+		return nil, Cause(err)
+	case old.IsDir():
+		return nil, errors.New("it is a folder; name a file")
+	case !old.Mode().IsRegular():
+		device, err := os.OpenFile(name, os.O_WRONLY, 0)
+		return stream{device, device}, Cause(err)
+	case !overwrite:
+		return nil, ErrExists
+	}
+	// A link stays a link, to the new data.
+	if name, err = filepath.EvalSymlinks(name); err != nil {
+		return nil, Cause(err)
+	}
+	return stage(name, old, overwrite)
+}
+
+// Stream makes an output of a writer, which it does not close.
+func Stream(w io.Writer) Output { return stream{w, io.NopCloser(nil)} }
+
+type stream struct {
+	w      io.Writer
+	closer io.Closer
+}
+
+func (s stream) Write(p []byte) (int, error) {
+	n, err := s.w.Write(p)
+	return n, Cause(err)
+}
+
+func (s stream) Staged() bool { return false }
+func (s stream) Restart() error {
+	return errors.New("what was written to a stream cannot be taken back")
+}
+func (s stream) Commit() error { return Cause(s.closer.Close()) }
+func (s stream) Abort()        { _ = s.closer.Close() }
+
+// SameFile says whether two names lead to one file, or would.
+func SameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(first, second)
+	}
+	a, errA = filepath.Abs(a)
+	b, errB = filepath.Abs(b)
+	return errA == nil && errB == nil && a == b
+}

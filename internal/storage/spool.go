@@ -1,0 +1,80 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+)
+
+// A spool copies a pipe to a temporary file as far as it is read, since inferring types may take a
+// second pass and a footer comes last.
+type spool struct {
+	ctx  context.Context
+	pipe io.Reader
+	copy *os.File
+	size atomic.Int64
+
+	filling sync.Mutex
+	filled  int64
+	err     error
+}
+
+// Spool makes an object of a stream. Waiting for the stream ends when the context does.
+func Spool(ctx context.Context, pipe io.Reader) (Object, error) {
+	temporary, err := os.CreateTemp("", "strata-spool-*")
+	if err != nil {
+		return nil, spoolError(err)
+	}
+	_ = os.Remove(temporary.Name()) // where an open file cannot be removed, Close does it
+	s := &spool{ctx: ctx, pipe: pipe, copy: temporary}
+	s.size.Store(Unbounded)
+	return s, nil
+}
+
+func spoolError(err error) error {
+	return fmt.Errorf("cannot keep a copy of the piped input in %s (TMPDIR names another folder): %w", os.TempDir(), Cause(err))
+}
+
+// fill copies the pipe up to an offset, or to its end.
+func (s *spool) fill(to int64) error {
+	done := make(chan error, 1)
+	go func() {
+		s.filling.Lock()
+		defer s.filling.Unlock()
+		if s.err == nil && s.filled < min(to, s.Size()) {
+			n, err := io.CopyN(s.copy, s.pipe, to-s.filled)
+			if s.filled += n; errors.Is(err, io.EOF) {
+				s.size.Store(s.filled)
+			} else if err != nil {
+				s.err = spoolError(err)
+			}
+		}
+		done <- s.err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-s.ctx.Done():
+		return s.ctx.Err()
+	}
+}
+
+func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
+	if err := s.fill(offset + int64(len(p))); err != nil {
+		return 0, err
+	}
+	return s.copy.ReadAt(p, offset)
+}
+
+func (s *spool) Size() int64     { return s.size.Load() }
+func (s *spool) Complete() error { return s.fill(Unbounded) }
+
+func (s *spool) Close() error {
+	err := s.copy.Close()
+	_ = os.Remove(s.copy.Name()) // most likely gone already
+	return err
+}

@@ -1,0 +1,127 @@
+package storage
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// writeBackEvery is how many bytes gather before the disk is told to start on them,
+// so that the flush at the end finds little left to do.
+const writeBackEvery = 4 << 20
+
+// A staged file is written under a hidden name beside its destination and then renamed.
+// The hidden name follows from the destination's and is locked while in use,
+// so a second writer is turned away and what a killed one left is found and removed.
+type staged struct {
+	file             *os.File
+	destination      string
+	overwrite        bool
+	written, started int64
+	finished         bool
+}
+
+var errBusy = errors.New("another process is writing it")
+
+func stagingName(destination string) string {
+	folder, base := filepath.Split(destination)
+	if len(base) > 200 {
+		base = fmt.Sprintf("%x", sha256.Sum256([]byte(base)))
+	}
+	return folder + "." + base + ".strata-tmp"
+}
+
+// stage starts a file that will be no more readable than the one it replaces.
+func stage(destination string, old fs.FileInfo, overwrite bool) (Output, error) {
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = 0o600
+	}
+	file, err := claim(stagingName(destination), mode)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the folder %s does not exist", filepath.Dir(destination))
+	}
+	if err != nil {
+		return nil, Cause(err)
+	}
+	if old != nil {
+		inheritAccess(file, old)
+	}
+	return &staged{file: file, destination: destination, overwrite: overwrite}, nil
+}
+
+// claim creates a file and locks it, first removing one of that name that nobody holds.
+func claim(name string, mode fs.FileMode) (*os.File, error) {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if errors.Is(err, fs.ErrExist) {
+		if err := removeAbandoned(name); err != nil {
+			return nil, err
+		}
+		file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	}
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return nil, errBusy
+	case err != nil:
+		return nil, err
+	case !lock(file):
+		_ = file.Close()
+		return nil, errBusy
+	}
+	return file, nil
+}
+
+func (s *staged) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	if s.written += int64(n); s.written-s.started >= writeBackEvery {
+		startWriteBack(s.file, s.started, s.written-s.started)
+		s.started = s.written
+	}
+	return n, Cause(err)
+}
+
+func (s *staged) Staged() bool { return true }
+
+func (s *staged) Restart() error {
+	s.written, s.started = 0, 0
+	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
+		return Cause(err)
+	}
+	return Cause(s.file.Truncate(0))
+}
+
+func (s *staged) Commit() error {
+	if err := s.file.Sync(); err != nil {
+		return Cause(err)
+	}
+	if err := finish(s.file, s.publish); err != nil {
+		return Cause(err)
+	}
+	s.finished = true
+	syncFolder(filepath.Dir(s.destination))
+	return nil
+}
+
+func (s *staged) publish() error {
+	if !s.overwrite {
+		// Unlike a rename, a link fails if the destination has appeared meanwhile.
+		if err := os.Link(s.file.Name(), s.destination); err == nil {
+			return os.Remove(s.file.Name())
+		}
+		if _, err := os.Lstat(s.destination); err == nil {
+			return ErrExists
+		}
+	}
+	return os.Rename(s.file.Name(), s.destination)
+}
+
+func (s *staged) Abort() {
+	if !s.finished {
+		s.finished = true
+		_ = finish(s.file, func() error { return os.Remove(s.file.Name()) }) // the next run tries again
+	}
+}

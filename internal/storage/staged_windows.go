@@ -1,0 +1,25 @@
+package storage
+
+import (
+	"io/fs"
+	"os"
+)
+
+// An open file cannot be renamed or removed here, which is lock enough.
+func lock(*os.File) bool { return true }
+
+func removeAbandoned(name string) error {
+	if os.Remove(name) != nil {
+		return errBusy
+	}
+	return nil
+}
+
+func finish(file *os.File, change func() error) error {
+	_ = file.Close() // its data is flushed or unwanted
+	return change()
+}
+
+// Access comes from the folder, and a rename needs no flush.
+func inheritAccess(*os.File, fs.FileInfo) {}
+func syncFolder(string)                   {}
