@@ -1,0 +1,130 @@
+package ipc
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/pool"
+)
+
+// A buffer reads part of a body through a window, so that a record batch of any size takes little
+// memory. One that is compressed, or that is read out of order, ends up in the window whole.
+type buffer struct {
+	owner *field
+	role  string
+
+	src    formats.Source
+	offset int64
+	length int        // in the file while codec is set, and decompressed after that
+	codec  codec.Kind // what has yet to be undone
+
+	window  []byte
+	start   int // of the window
+	fetched int
+}
+
+const windowSize = 32 << 10
+
+// span checks that count values of a width lie in the buffer, from the first on, and says where.
+func (b *buffer) span(first, count, width int) (from, to int, err error) {
+	if b.codec != codec.None && b.length > 0 {
+		if err := b.decompress(); err != nil {
+			return 0, 0, err
+		}
+	}
+	overflow, end := bits.Mul64(uint64(first)+uint64(count), uint64(width))
+	if first < 0 || count < 0 || overflow != 0 || end > uint64(b.length) {
+		return 0, 0, formats.Corrupt("the %s buffer, of %d bytes, does not reach what is asked of it", b.role, b.length)
+	}
+	return first * width, int(end), nil
+}
+
+func (b *buffer) holds(from, to int) bool { return from >= b.start && to <= b.start+len(b.window) }
+
+// bytes returns values that are valid until the buffer is next used.
+func (b *buffer) bytes(first, count, width int) ([]byte, error) {
+	from, to, err := b.span(first, count, width)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case b.holds(from, to):
+	case b.fetched > 2*b.length:
+		err = b.fetch(0, b.length)
+	default:
+		err = b.fetch(from, min(max(to, from+windowSize), b.length))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.window[from-b.start : to-b.start], nil
+}
+
+// valuesOf is bytes for values of a Go type.
+func valuesOf[T any](b *buffer, first, count int) ([]T, error) {
+	var zero T
+	raw, err := b.bytes(first, count, int(unsafe.Sizeof(zero)))
+	return pool.As[T](raw), err
+}
+
+// appendTo appends values to a pooled slice. Many go straight from the file to their place.
+func (b *buffer) appendTo(dst []byte, first, count, width int) ([]byte, error) {
+	from, to, err := b.span(first, count, width)
+	if err != nil {
+		return dst, err
+	}
+	used := len(dst)
+	dst = pool.Resize(dst, used+to-from)
+	if to-from >= windowSize/8 && !b.holds(from, to) {
+		return dst, formats.ReadInto(dst[used:], b.src, b.offset+int64(from))
+	}
+	raw, err := b.bytes(first, count, width)
+	copy(dst[used:], raw)
+	return dst, err
+}
+
+func (b *buffer) fetch(from, to int) error {
+	b.window, b.start, b.fetched = pool.Resize(b.window[:0], to-from), from, b.fetched+to-from
+	err := formats.ReadInto(b.window, b.src, b.offset+int64(from))
+	if err != nil {
+		b.window = b.window[:0]
+	}
+	return err
+}
+
+// fetchAll puts the whole buffer in the window, after which using it changes nothing.
+func (b *buffer) fetchAll() error {
+	if _, _, err := b.span(0, 0, 0); err != nil || b.holds(0, b.length) {
+		return err
+	}
+	return b.fetch(0, b.length)
+}
+
+func (b *buffer) decompress() error {
+	const prefix, storedRaw = 8, -1
+	if b.length < prefix {
+		return formats.Corrupt("the %s buffer is too short to state its length", b.role)
+	}
+	raw, err := formats.ReadRange(b.src, b.offset, int64(b.length))
+	if err != nil {
+		return err
+	}
+	defer pool.Put(raw)
+	switch claimed := int(int64At(raw, 0)); {
+	case claimed == storedRaw:
+		b.window = append(pool.Get(b.length - prefix)[:0], raw[prefix:]...)
+	case claimed < 0:
+		return formats.Corrupt("the %s buffer claims %d bytes", b.role, claimed)
+	case claimed > 0:
+		if b.window, err = b.codec.Decompress(nil, raw[prefix:], claimed); err != nil {
+			return formats.Corrupt("the %s buffer: %w", b.role, err)
+		}
+		if len(b.window) != claimed {
+			return formats.Corrupt("the %s buffer claims %d bytes and holds %d", b.role, claimed, len(b.window))
+		}
+	}
+	b.length, b.codec = len(b.window), codec.None
+	return nil
+}

@@ -1,0 +1,157 @@
+package ipc
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/ipcmeta"
+)
+
+type file struct {
+	formats.Unindexed
+	src    formats.Source
+	schema *arrow.Schema // in plain form
+	fields []*field      // as stored
+
+	// dictionaryValues describes the values of each dictionary, by id.
+	dictionaryValues map[int64]*field
+
+	// Only the file format has a footer. A stream's messages follow its schema.
+	footer, schemaMessage block
+	listed                []block
+
+	index func() (*index, error)
+}
+
+func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (formats.File, error) {
+	f := &file{src: src, dictionaryValues: map[int64]*field{}}
+	f.index = sync.OnceValues(f.readIndex)
+	head, err := formats.ReadRange(src, 0, min(src.Size(), int64(len(header))))
+	if err != nil {
+		return nil, err
+	}
+	var schema ipcmeta.Table
+	switch {
+	case bytes.HasPrefix(head, []byte(magic)):
+		schema, err = f.readFooter()
+	case bytes.HasPrefix(head, []byte("FEA1")):
+		err = fmt.Errorf("version 1 of Feather is %w", formats.ErrUnsupported)
+	default:
+		schema, err = f.readStreamHead()
+	}
+	if err == nil {
+		err = f.setSchema(schema, opts.Limits.OrDefault())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *file) isStream() bool { return f.footer == block{} }
+
+func (f *file) readFooter() (schema ipcmeta.Table, err error) {
+	end := f.src.Size() - trailerSize
+	if end < int64(len(header)) {
+		return schema, formats.Corrupt("it is too short to have a footer")
+	}
+	trailer, err := formats.ReadRange(f.src, end, trailerSize)
+	if err != nil {
+		return schema, err
+	}
+	if string(trailer[4:]) != magic {
+		return schema, formats.Corrupt("it does not end with %s, so it may have been cut short", magic)
+	}
+	length := int64(binary.LittleEndian.Uint32(trailer))
+	if length > end-int64(len(header)) {
+		return schema, formats.Corrupt("the footer claims %d bytes of the file's %d", length, f.src.Size())
+	}
+	f.footer = block{offset: end - length, body: length}
+	raw, err := formats.ReadRange(f.src, f.footer.offset, length)
+	if err != nil {
+		return schema, err
+	}
+	footer := ipcmeta.Root(raw)
+	for _, slot := range []int{footerDictionaries, footerBatches} {
+		for blocks := footer.Vector(slot, blockSize); len(blocks) > 0; blocks = blocks[blockSize:] {
+			f.listed = append(f.listed, block{offset: int64At(blocks, 0), metadata: int32(int64At(blocks, 1)), body: int64At(blocks, 2)})
+		}
+	}
+	if schema = footer.Table(footerSchema); footer.Err() != nil {
+		return schema, formats.Corrupt("footer: %w", footer.Err())
+	}
+	return schema, nil
+}
+
+func int64At(raw []byte, i int) int64 { return int64(binary.LittleEndian.Uint64(raw[8*i:])) }
+
+func (f *file) readStreamHead() (schema ipcmeta.Table, err error) {
+	m, err := f.readMessage(0)
+	if err == nil && m.kind != ipcmeta.SchemaMessage || errors.Is(err, errEndOfStream) {
+		err = formats.Corrupt("it begins with neither %s nor a schema", magic)
+	}
+	f.schemaMessage = m.block
+	return m.header, err
+}
+
+func (f *file) setSchema(table ipcmeta.Table, limits formats.Limits) error {
+	// Arrow spends two levels on each map.
+	stored, ids, err := ipcmeta.DecodeSchema(table, 2*limits.Depth)
+	switch {
+	case errors.Is(err, ipcmeta.ErrTooDeep):
+		return limits.TooDeep()
+	case err != nil:
+		return formats.Corrupt("%w", err)
+	case stored.NumFields() > limits.Columns:
+		return limits.TooWide()
+	case !stored.IsNativeEndian():
+		return fmt.Errorf("big-endian data is %w", formats.ErrUnsupported)
+	}
+	plain, metadata := stored.Fields(), stored.Metadata()
+	for i, column := range plain {
+		if plain[i], err = ipcmeta.Plain(column); err != nil {
+			return formats.Corrupt("%w", err)
+		}
+		if depthOf(plain[i].Type) > limits.Depth {
+			return limits.TooDeep()
+		}
+		f.fields = append(f.fields, f.newField(column.Name, column.Type, &ids))
+	}
+	f.schema = arrow.NewSchema(plain, &metadata)
+	return nil
+}
+
+func (f *file) Schema() *arrow.Schema { return f.schema }
+
+func (f *file) Settle(context.Context, formats.Projection) error { return nil }
+
+func (f *file) Rows() int64 {
+	index, err := f.index()
+	if err != nil {
+		return formats.Unknown
+	}
+	return index.rows
+}
+
+func (f *file) Splits() iter.Seq2[formats.Split, error] {
+	return func(yield func(formats.Split, error) bool) {
+		index, err := f.index()
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, batch := range index.batches {
+			if !yield(batch, nil) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package ipc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+)
+
+// A split is a record batch.
+type split struct {
+	formats.Unindexed
+	block
+	file  *file
+	index int
+	rows  int64
+}
+
+const batchKind = "record-batch"
+
+func (s *split) Extent() formats.Extent {
+	return formats.Extent{Kind: batchKind, Index: s.index, Offset: s.offset, Length: s.length(), Rows: s.rows}
+}
+
+func (s *split) Read(ctx context.Context, req formats.Request, yield func(arrow.RecordBatch) error) error {
+	selection := req.Rows.Within(s.rows)
+	if len(selection) == 0 {
+		return nil
+	}
+	c, err := s.newCutter(req.Columns)
+	if err != nil {
+		return fmt.Errorf("record batch %d: %w", s.index, err)
+	}
+	defer c.free()
+	for len(selection) > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		var batch arrow.RecordBatch
+		if batch, selection, err = c.next(selection); err != nil {
+			return fmt.Errorf("record batch %d: %w", s.index, err)
+		}
+		if err := yield(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A cutter cuts a record batch into batches of about BatchSize. What a row takes is not known
+// until it is decoded, so it goes by the rows before, and tries again with fewer if they burst.
+type cutter struct {
+	body    *body
+	schema  *arrow.Schema
+	all     []arrow.Field
+	columns formats.Projection
+	out     *target
+	step    int64 // the rows to try next
+}
+
+func (s *split) newCutter(columns formats.Projection) (*cutter, error) {
+	body, err := s.file.readBody(s.block, s.file.fields)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range body.table.children {
+		if _, kept := columns.Field(i); kept {
+			if err := s.file.bindDictionaries(a, s.offset); err != nil {
+				return nil, err
+			}
+		}
+	}
+	c := &cutter{body: body, schema: columns.Schema(s.file.schema), all: s.file.schema.Fields(), columns: columns}
+	c.step = stepFor(s.rows, s.body)
+	c.reset()
+	return c, nil
+}
+
+// stepFor is how many rows to put in a batch if so many take so many bytes. It rounds towards
+// taking them all, so that a record batch of about the right size stays whole.
+func stepFor(rows, size int64) int64 {
+	batches := max(1, (size+formats.BatchSize/2)/formats.BatchSize)
+	return min((rows+batches-1)/batches, formats.BatchSize)
+}
+
+func (c *cutter) reset() {
+	c.out = newTarget(column.NewTable(c.schema), c.all, c.columns)
+}
+
+func (c *cutter) free() {
+	c.out.Free()
+	c.body.free()
+}
+
+// next returns a batch of the first selected rows, and the rest of the selection.
+func (c *cutter) next(selection formats.Selection) (arrow.RecordBatch, formats.Selection, error) {
+	for {
+		taken, rest := take(selection, c.step)
+		cp := copier{room: 4 * formats.BatchSize}
+		if c.step == 1 {
+			cp.room = math.MaxInt32
+		}
+		room := cp.room
+		switch err := cp.table(c.out, c.body.table, taken); {
+		case err == nil:
+			rows := int64(c.out.Len)
+			c.step = max(1, rows*formats.BatchSize/int64(room-cp.room))
+			batch, err := c.finish()
+			return batch, rest, err
+		case !errors.Is(err, errFull) || c.step == 1:
+			return nil, nil, err
+		}
+		c.out.Free()
+		c.reset()
+		c.step = max(1, c.step/4)
+	}
+}
+
+// take splits off the first n selected rows. It leaves the selection as it is.
+func take(selection formats.Selection, n int64) (taken, rest formats.Selection) {
+	for i, r := range selection {
+		if r.To-r.From > n {
+			taken = append(selection[:i:i], formats.Range{From: r.From, To: r.From + n})
+			return taken, append(formats.Selection{{From: r.From + n, To: r.To}}, selection[i+1:]...)
+		}
+		n -= r.To - r.From
+	}
+	return selection, nil
+}
+
+func (c *cutter) finish() (arrow.RecordBatch, error) {
+	batch := c.out.Batch(c.schema)
+	for i, values := range batch.Columns() {
+		v := column.ViewOf(values.Data())
+		if err := checkValues(&v); err != nil {
+			batch.Release()
+			return nil, fmt.Errorf("column %q: %w", c.schema.Field(i).Name, err)
+		}
+	}
+	return batch, nil
+}
