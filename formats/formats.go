@@ -48,6 +48,10 @@ type Format struct {
 
 	// NewWriter starts a file. It refuses options that the format cannot honour with a [UsageError].
 	NewWriter func(dst io.Writer, schema *arrow.Schema, opts WriteOptions) (Writer, error)
+
+	// Append continues an existing file, in its own schema, dialect and codec, writing to dst.
+	// It is nil for a format whose files end in a footer or a closing bracket.
+	Append func(ctx context.Context, existing Source, dst io.Writer, opts ReadOptions) (Appending, error)
 }
 
 // A Unifier makes open files choose their types as if they were one file.

@@ -1,0 +1,12 @@
+package formats
+
+import "github.com/apache/arrow-go/v18/arrow"
+
+// Appending is what a row format needs to add rows to a file that has some.
+type Appending struct {
+	// Schema is what the new rows must be converted to.
+	Schema *arrow.Schema
+
+	// Writer writes only the bytes that go after the file's last. Its groups count rows from zero.
+	Writer Writer
+}
