@@ -1,0 +1,19 @@
+package formats
+
+// Keys of field metadata that say how a schema may change over time. A format that can state
+// these things reads them into the keys and writes them from the keys.
+const (
+	// DefaultKey holds the value of a field for rows that lack it, as the JSON writer prints it.
+	// It is absent where there is no default, and "null" where that is null.
+	DefaultKey = "strata:default"
+
+	// AliasesKey holds a field's earlier names, as a JSON array.
+	AliasesKey = "strata:aliases"
+
+	// SymbolsKey makes an enum of a string: a field, a list's element, a map's value or a union's
+	// branch. It holds the values allowed, as a JSON array.
+	SymbolsKey = "strata:symbols"
+
+	// SymbolDefaultKey holds the symbol, unquoted, that stands for any that an enum does not list.
+	SymbolDefaultKey = "strata:symbol-default"
+)
