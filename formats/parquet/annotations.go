@@ -63,6 +63,8 @@ func annotation(e *meta.Element, id *int32) arrow.Metadata {
 }
 
 // annotate restores what annotation recorded, unless the field's type has changed too much since.
+// An ENUM is written as STRING, which pyarrow would otherwise take for bytes; its mark stays in
+// the remembered schema.
 func annotate(e *meta.Element, field arrow.Field) {
 	get := func(key string) string {
 		value, _ := field.Metadata.GetValue(key)
@@ -77,8 +79,6 @@ func annotate(e *meta.Element, field arrow.Field) {
 	}
 
 	switch name, id := get(annotationKey), field.Type.ID(); {
-	case name == "ENUM" && id == arrow.STRING:
-		e.Annotate(meta.LogicalType{Enum: &meta.Empty{}})
 	case name == "BSON" && id == arrow.BINARY:
 		e.Annotate(meta.LogicalType{BSON: &meta.Empty{}})
 	case name == "FILE" && id == arrow.STRUCT:

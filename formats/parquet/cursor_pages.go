@@ -101,7 +101,7 @@ func (c *cursor) cutLevelsV2(p *page, body []byte) (values []byte, err error) {
 	}
 	c.repetitions = encoding.NewHybrid(body[:repetitions], levelWidth(c.leaf.lists))
 	c.definitions = encoding.NewHybrid(body[repetitions:levels], levelWidth(c.leaf.defined))
-	if !meta.Or(p.DataV2.Compressed, true) {
+	if !meta.Or(p.DataV2.Compressed, true) && !c.group.file.quirks.alwaysCompresses {
 		return body[levels:], nil
 	}
 	return decompress(c.Column.Codec, &c.decompressed, body[levels:], int(p.UncompressedSize)-levels)

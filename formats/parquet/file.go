@@ -25,11 +25,10 @@ type file struct {
 	footer   meta.File
 	footerAt int64
 	rows     int64
+	quirks   quirks
 
 	stored, shown *arrow.Schema
 	settled       map[*leaf]bool // INT96 columns whose unit is final
-
-	trustsOldBytes bool // the writer's old-style bounds on byte arrays are not garbled
 }
 
 func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (formats.File, error) {
@@ -46,7 +45,7 @@ func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (form
 			return nil, fmt.Errorf("row group %d: %w", i, err)
 		}
 	}
-	f.trustsOldBytes = wroteSoundByteBounds(f.footer.CreatedBy)
+	f.quirks = quirksOf(f.footer.CreatedBy)
 	f.describe()
 	return f, nil
 }

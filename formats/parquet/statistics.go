@@ -2,10 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"regexp"
-	"slices"
-	"strconv"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -99,30 +95,7 @@ func (f *file) trustsSignedBounds(l *leaf, equal bool) bool {
 	case l.physical == meta.Int96, f.footer.ColumnOrders != nil && !f.knowsOrder(l):
 		return false
 	case l.physical == meta.ByteArray || l.physical == meta.FixedLenByteArray:
-		return equal && f.trustsOldBytes
+		return equal && !f.quirks.garbledByteBounds
 	}
 	return equal || !arrow.IsUnsignedInteger(l.logical.ID())
-}
-
-var createdBy = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.+?)\s+version\s*(?:(\d+)\.(\d+)\.(\d+)(?:-cdh(\d+)\.(\d+)\.(\d+))?(-)?)?`)
-})
-
-// wroteSoundByteBounds is false for parquet-mr before 1.8.0, which reused the buffers that held
-// its bounds, and for any writer that cannot be told from it.
-func wroteSoundByteBounds(writer string) bool {
-	match := createdBy().FindStringSubmatch(writer)
-	if match == nil || match[1] != "parquet-mr" {
-		return match != nil
-	}
-	var numbers [6]int
-	for i := range numbers {
-		numbers[i], _ = strconv.Atoi(match[i+2])
-	}
-	version, cloudera, prerelease := numbers[:3], numbers[3:], match[8] != ""
-	if slices.Equal(version, []int{1, 5, 0}) {
-		return slices.Compare(cloudera, []int{5, 5, 0}) >= 0
-	}
-	order := slices.Compare(version, []int{1, 8, 0})
-	return order > 0 || order == 0 && !prerelease
 }

@@ -86,6 +86,9 @@ func summarizeFloats[T float32 | float64](values []T, width int) (s summary) {
 	if low > high {
 		return s
 	}
+	if s.nans > 0 {
+		high = T(math.Inf(1)) // so that readers who sort NaN last, and ignore its count, keep the page
+	}
 	// Readers may not tell the zeros apart, so a bound of either encloses both.
 	plain := func(bound T, zeroSign float64) []byte {
 		if bound == 0 {
@@ -184,7 +187,8 @@ func (l *leaf) chunkStatistics(pages []summary) *meta.Statistics {
 	if arrow.IsFloating(l.logical.ID()) {
 		s.NaNs = new(whole.nans)
 	}
-	if bounded && whole.min != nil {
+	// Readers that know nothing of the NaN count, DuckDB among them, would skip NaNs by the bounds.
+	if bounded && whole.min != nil && whole.nans == 0 {
 		s.Min, s.Max, s.MinExact, s.MaxExact = whole.min, whole.max, new(!whole.minCut), new(!whole.maxCut)
 		if l.physical < meta.ByteArray && !arrow.IsUnsignedInteger(l.logical.ID()) {
 			s.SignedMin, s.SignedMax = s.Min, s.Max

@@ -31,7 +31,7 @@ const (
 // NewInterner fills an empty Fixed or Bytes buffer with at most limit bytes of entries.
 func NewInterner(entries *column.Buffer, limit int) *Interner {
 	in := &Interner{Entries: entries, limit: limit}
-	in.resize(1 << 10)
+	in.resize(1 << 12)
 	return in
 }
 
@@ -102,51 +102,84 @@ var shortMasks = func() (masks [16][2]uint64) {
 // A shorter value's key is the value itself, with its length in the last byte.
 const longKey = 16 << 56
 
-func hashKey(low, high uint64) uint64 {
-	a, b := bits.Mul64(low^golden, high^0xE7037ED1A0B428DB)
+// A key stands for a byte array in the table.
+type key struct{ low, high uint64 }
+
+func (k key) hash() uint64 {
+	a, b := bits.Mul64(k.low^golden, k.high^0xE7037ED1A0B428DB)
 	return (a ^ b) * golden
 }
 
+// internArrays makes all the keys first: the tighter the loop that looks them up, the more of its
+// cache misses overlap.
 func (in *Interner) internArrays(indexes []int32, values *column.Buffer) bool {
-	values.Values = pool.Grow(values.Values, Slack)
-	for i := range indexes {
-		value := At(values, i)
-		var low, high uint64
-		if n := len(value); n < 16 {
-			word := value[:16]
-			low = binary.LittleEndian.Uint64(word) & shortMasks[n][0]
-			high = binary.LittleEndian.Uint64(word[8:])&shortMasks[n][1] | uint64(n)<<56
-		} else {
-			low, high = xxhash.Sum64(value), longKey
+	memory := pool.Get(16 * values.Len)
+	defer pool.Put(memory)
+	keys := pool.As[key](memory)
+	anyLong := makeKeys(keys, values)
+	for done := 0; ; done++ {
+		known, slot := in.findKeys(indexes[done:], keys[done:])
+		if done += known; done == len(keys) {
+			break
 		}
-		hash := hashKey(low, high)
-		for slot := hash >> (in.shift & 63); ; slot = (slot + 1) & uint64(len(in.slots)-1) {
-			index := int(in.slots[slot] - 1)
-			if index < 0 {
-				if !in.admits(hash, slot, len(value)+4) {
-					return false
-				}
-				indexes[i] = int32(in.Entries.Len)
-				in.pushArray(value, low, high)
-				in.occupy(slot)
-				break
-			}
-			if in.keys[2*index] == low && in.keys[2*index+1] == high && (high != longKey || bytes.Equal(At(in.Entries, index), value)) {
-				indexes[i] = int32(index)
-				break
-			}
+		value := At(values, done)
+		if !in.admits(keys[done].hash(), slot, len(value)+4) {
+			return false
+		}
+		indexes[done] = int32(in.Entries.Len)
+		in.keys = append(pool.Grow(in.keys, 2), keys[done].low, keys[done].high)
+		if in.Entries.Shape == column.Bytes {
+			in.Entries.PushBytes(value)
+		} else {
+			copy(in.Entries.ExtendBytes(1, len(value)), value)
+		}
+		in.occupy(slot)
+	}
+	// Two long values with one hash are too rare to deserve more than the end of the dictionary.
+	for i := 0; anyLong && i < len(keys); i++ {
+		if keys[i].high == longKey && !bytes.Equal(At(in.Entries, int(indexes[i])), At(values, i)) {
+			return false
 		}
 	}
 	return true
 }
 
-func (in *Interner) pushArray(value []byte, low, high uint64) {
-	in.keys = append(pool.Grow(in.keys, 2), low, high)
-	if in.Entries.Shape == column.Bytes {
-		in.Entries.PushBytes(value)
-	} else {
-		copy(in.Entries.ExtendBytes(1, len(value)), value)
+func makeKeys(keys []key, values *column.Buffer) (anyLong bool) {
+	values.Values = pool.Grow(values.Values, Slack)
+	raw, offsets, start := values.Values[:cap(values.Values)], values.Offsets, 0
+	for i := range keys {
+		n := values.Width
+		if n == 0 {
+			n = int(offsets[i+1]) - start
+		}
+		if uint(n) < 16 {
+			word, mask := raw[start:start+16:start+16], &shortMasks[n]
+			keys[i] = key{binary.LittleEndian.Uint64(word) & mask[0], binary.LittleEndian.Uint64(word[8:])&mask[1] | uint64(n)<<56}
+		} else {
+			keys[i], anyLong = key{xxhash.Sum64(raw[start : start+n]), longKey}, true
+		}
+		start += n
 	}
+	return anyLong
+}
+
+// findKeys is findWords for keys.
+func (in *Interner) findKeys(indexes []int32, keys []key) (found int, free uint64) {
+	slots, entries, shift := in.slots, pool.As[key](pool.Bytes(in.keys)), in.shift&63
+	indexes = indexes[:len(keys)]
+	for i, k := range keys {
+		for slot := k.hash() >> shift; ; slot = (slot + 1) & uint64(len(slots)-1) {
+			index := slots[slot] - 1
+			if uint(index) >= uint(len(entries)) {
+				return i, slot
+			}
+			if entries[index] == k {
+				indexes[i] = index
+				break
+			}
+		}
+	}
+	return len(keys), 0
 }
 
 // admits says whether an entry of that size may go in a free slot.
@@ -184,5 +217,5 @@ func (in *Interner) hashOf(index int) uint64 {
 	case 8:
 		return hashWord(binary.LittleEndian.Uint64(in.Entries.Values[8*index:]))
 	}
-	return hashKey(in.keys[2*index], in.keys[2*index+1])
+	return key{in.keys[2*index], in.keys[2*index+1]}.hash()
 }

@@ -1,0 +1,171 @@
+package huffman
+
+import (
+	"encoding/binary"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/fse"
+)
+
+const longestCode = 11
+
+// A code maps bytes to bits. A byte that does not occur has length 0.
+type code struct {
+	bits    [256]uint64
+	lengths [256]uint8
+	longest uint8
+	last    int // the highest byte that occurs
+}
+
+// histogram counts in four tables, since an increment must wait for the last one of its counter.
+func histogram(block []byte) (counts [256]uint32) {
+	var second, third, fourth [256]uint32
+	for ; len(block) >= 4; block = block[4:] {
+		counts[block[0]]++
+		second[block[1]]++
+		third[block[2]]++
+		fourth[block[3]]++
+	}
+	for _, b := range block {
+		counts[b]++
+	}
+	for b := range counts {
+		counts[b] += second[b] + third[b] + fourth[b]
+	}
+	return counts
+}
+
+// newCode needs at least two bytes that occur.
+func newCode(counts *[256]uint32) *code {
+	c := new(code)
+	symbols := make([]uint32, 0, 256) // each is its count above the byte itself
+	for b, count := range counts {
+		if count > 0 {
+			symbols, c.last = append(symbols, count<<8|uint32(b)), b
+		}
+	}
+	slices.Sort(symbols)
+	// Treating the rarest bytes as less rare shortens the longest codes.
+	for floor := uint32(1); !c.setLengths(symbols, floor); {
+		floor *= 4
+	}
+
+	// Codes count up from the longest, and within a length in the order of the bytes.
+	var ofLength, next [longestCode + 1]uint64
+	for _, length := range c.lengths {
+		ofLength[length]++
+	}
+	for length := c.longest; length > 1; length-- {
+		next[length-1] = (next[length] + ofLength[length]) / 2
+	}
+	for b, length := range c.lengths {
+		c.bits[b] = next[length]
+		next[length]++
+	}
+	return c
+}
+
+// setLengths builds Huffman's tree, and reports whether it is shallow enough. Leaves come sorted,
+// and inner nodes are made in order, so the lightest node is at the head of one or the other.
+func (c *code) setLengths(symbols []uint32, floor uint32) bool {
+	var (
+		weights [2 * 256]uint32
+		parents [2 * 256]uint16
+		depths  [2 * 256]uint8
+	)
+	leaves, root := len(symbols), 2*len(symbols)-2
+	for i, symbol := range symbols {
+		weights[i] = max(symbol>>8, floor)
+	}
+	for made, leaf, inner := leaves, 0, leaves; made <= root; made++ {
+		for range 2 {
+			lightest := &inner
+			if leaf < leaves && (inner == made || weights[leaf] <= weights[inner]) {
+				lightest = &leaf
+			}
+			weights[made] += weights[*lightest]
+			parents[*lightest] = uint16(made)
+			*lightest++
+		}
+	}
+	for i := root - 1; i >= 0; i-- {
+		depths[i] = depths[parents[i]] + 1
+	}
+	for i, symbol := range symbols {
+		c.lengths[byte(symbol)] = depths[i]
+	}
+	c.longest = slices.Max(depths[:leaves])
+	return c.longest <= longestCode
+}
+
+var weightCoders = sync.Pool{New: func() any { return new(fse.Scratch) }}
+
+// appendWeights describes the code by a weight for each byte but the last, which is implied.
+// Up to 128 go two to a byte. More must be compressed, which is not always possible.
+func (c *code) appendWeights(dst []byte) (_ []byte, ok bool) {
+	weights := make([]byte, 256)
+	for b, length := range c.lengths[:c.last] {
+		if length > 0 {
+			weights[b] = c.longest + 1 - length
+		}
+	}
+	if c.last <= 128 {
+		dst = append(dst, byte(127+c.last))
+		for b := 0; b < c.last; b += 2 {
+			dst = append(dst, weights[b]<<4|weights[b+1])
+		}
+		return dst, true
+	}
+	coder := weightCoders.Get().(*fse.Scratch)
+	defer weightCoders.Put(coder)
+	coder.TableLog = 6
+	compressed, err := fse.Compress(weights[:c.last], coder)
+	if err != nil || len(compressed) >= 128 {
+		return dst, false
+	}
+	return append(append(dst, byte(len(compressed))), compressed...), true
+}
+
+func (c *code) appendStreams(dst, block []byte) []byte {
+	sizes, quarter := len(dst), (len(block)+3)/4
+	dst = dst[:sizes+6]
+	for i := range 3 {
+		start := len(dst)
+		dst = c.appendStream(dst, block[i*quarter:][:quarter])
+		binary.LittleEndian.PutUint16(dst[sizes+2*i:], uint16(len(dst)-start))
+	}
+	return c.appendStream(dst, block[3*quarter:])
+}
+
+// appendStream writes the codes from the last to the first, then a 1, for they are read backwards.
+func (c *code) appendStream(dst, src []byte) []byte {
+	var (
+		out     = dst[:cap(dst)]
+		at      = len(dst)
+		pending uint64
+		count   uint8
+	)
+	put := func(bits uint64, length uint8) {
+		pending |= bits << (count & 63)
+		count += length
+		binary.LittleEndian.PutUint64(out[at:at+8:at+8], pending)
+		at += int(count >> 3)
+		pending >>= count & 56
+		count &= 7
+	}
+	end := len(src)
+	for ; end >= 5; end -= 5 {
+		five := src[end-5 : end : end]
+		bits := c.bits[five[0]]<<(c.lengths[five[1]]&63) | c.bits[five[1]]
+		bits = bits<<(c.lengths[five[2]]&63) | c.bits[five[2]]
+		bits = bits<<(c.lengths[five[3]]&63) | c.bits[five[3]]
+		bits = bits<<(c.lengths[five[4]]&63) | c.bits[five[4]]
+		put(bits, c.lengths[five[0]]+c.lengths[five[1]]+c.lengths[five[2]]+c.lengths[five[3]]+c.lengths[five[4]])
+	}
+	for _, b := range slices.Backward(src[:end]) {
+		put(c.bits[b], c.lengths[b])
+	}
+	put(1, 1)
+	return out[:at+int(count+7)/8]
+}
