@@ -48,9 +48,10 @@ type columnEncoder struct {
 	sinks []*sink // in the order of the row index's positions
 	bloom *bloomBuilder
 
-	// Scratch space for one group.
+	// Scratch space from package pool.
 	integers []int64
 	bytes    []byte
+	indexes  []int32
 
 	encoding    meta.Encoding
 	index, data []encodedStream
@@ -67,7 +68,6 @@ type encodedStream struct {
 type valueEncoder func(g group, s *summary) error
 
 func (c *columnEncoder) encode(groups []group) error {
-	defer func() { pool.Put(c.integers); pool.Put(c.bytes) }()
 	summaries := make([]summary, len(groups))
 	var present *sink
 	for i, g := range groups {
@@ -153,6 +153,9 @@ func (c *columnEncoder) valueEncoder(groups []group) valueEncoder {
 }
 
 func (c *columnEncoder) finish(index *meta.RowIndex) error {
+	pool.Put(c.integers)
+	pool.Put(c.bytes)
+	pool.Put(c.indexes)
 	for _, s := range c.sinks {
 		bytes, err := s.finish()
 		if err != nil {

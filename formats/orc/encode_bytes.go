@@ -4,15 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/formats/orc/internal/rle"
-	"github.com/strata/strata/internal/pool"
 )
 
 func (c *columnEncoder) bytesEncoder(groups []group) valueEncoder {
@@ -98,70 +94,4 @@ func (p *piece) extremes() (least, most []byte, found bool) {
 		found = true
 	}
 	return least, most, found
-}
-
-// A dictionary is a stripe's distinct strings, and the number of each of its values among them.
-type dictionary struct {
-	numbers map[string]int32 // in the order they first came
-	indexes []int32
-}
-
-// tryDictionary gives up after any group by which too few values were repeats.
-func (c *columnEncoder) tryDictionary(groups []group) *dictionary {
-	const mostBytes = 4 << 20
-	if !c.isText() {
-		return nil
-	}
-	d, size := &dictionary{numbers: map[string]int32{}}, 0
-	for _, g := range groups {
-		for _, p := range g {
-			d.indexes = pool.Grow(d.indexes, p.to-p.from)
-			for row := p.from; row < p.to && size <= mostBytes; row++ {
-				if p.present != nil && p.present[row-p.from] == 0 {
-					continue
-				}
-				value := p.Values[p.Offsets[row]:p.Offsets[row+1]]
-				number, known := d.numbers[string(value)]
-				if !known {
-					number, size = int32(len(d.numbers)), size+len(value)
-					d.numbers[unsafe.String(unsafe.SliceData(value), len(value))] = number
-				}
-				d.indexes = append(d.indexes, number)
-			}
-		}
-		if size > mostBytes || 2*len(d.numbers) > max(len(d.indexes), rowIndexStride/2) {
-			break
-		}
-	}
-	if size > mostBytes || 2*len(d.numbers) >= len(d.indexes) {
-		pool.Put(d.indexes)
-		return nil
-	}
-	return d
-}
-
-func (c *columnEncoder) dictionaryEncoder(d *dictionary) valueEncoder {
-	data, lengths, entries := c.open(meta.Data, runPlace), c.open(meta.Length, noPlace), c.open(meta.DictionaryData, noPlace)
-	sorted, ranks := slices.Sorted(maps.Keys(d.numbers)), make([]int64, len(d.numbers))
-	c.integers = pool.Resize(c.integers[:0], len(sorted))
-	for rank, entry := range sorted {
-		ranks[d.numbers[entry]], c.integers[rank] = int64(rank), int64(len(entry))
-		entries.Write([]byte(entry))
-	}
-	lengths.writeIntegers(c.integers, rle.Unsigned)
-	c.encoding.Kind, c.encoding.DictionarySize = meta.DictionaryV2, meta.Some(int64(len(sorted)))
-
-	done := 0
-	return func(_ group, s *summary) error {
-		c.integers = pool.Resize(c.integers[:0], int(s.values))
-		least, most := int64(len(sorted)-1), int64(0)
-		for i, number := range d.indexes[done:][:len(c.integers)] {
-			rank := ranks[number]
-			c.integers[i], least, most = rank, min(least, rank), max(most, rank)
-		}
-		s.addStrings([]byte(sorted[least]), []byte(sorted[most]), s.values > 0)
-		data.writeIntegers(c.integers, rle.Unsigned)
-		done += len(c.integers)
-		return nil
-	}
 }

@@ -84,14 +84,17 @@ func parseStatistics(encoded []byte) (m meta.Statistics) {
 
 // vouch keeps what is certain of a column's statistics over so many rows, for the type shown.
 func (f *file) vouch(n *node, m meta.Statistics, rows int64) (s formats.Statistics) {
-	if m.Values.Value > 0 {
+	// The count of values leaves out the rows where a parent is null, which the flag does not tell of.
+	nulls := rows - m.Values.Value
+	explained := nulls == 0 || m.HasNull.Value || !m.HasNull.Set || f.hasNullAbove(n)
+	if !m.Values.Set || !within(nulls, 0, rows) || !explained {
+		return s // it is not of these rows: Hive's streaming writer leaves every count at zero
+	}
+	if nulls < rows {
 		s = f.bounds(n, &m)
 	}
-	// The count of values leaves out the rows where a parent is null, which the flag does not tell of.
-	// A union's does not leave out the nulls in its branches.
-	nulls := rows - m.Values.Value
-	agrees := m.HasNull.Value == (nulls > 0) || nulls > 0 && n.parent != f.root
-	if m.Values.Set && m.HasNull.Set && within(nulls, 0, rows) && agrees && n.Kind != meta.Union {
+	// A union's count takes in the nulls in its branches.
+	if m.HasNull.Set && (nulls > 0 || !m.HasNull.Value) && n.Kind != meta.Union {
 		s.Nulls, s.NullsKnown = nulls, true
 	}
 	if n.Kind != meta.Float && n.Kind != meta.Double || s.NullsKnown && s.Nulls == rows {
@@ -101,6 +104,15 @@ func (f *file) vouch(n *node, m meta.Statistics, rows int64) (s formats.Statisti
 		return s
 	}
 	return typemap.Statistics(s, n.arrowType(), n.shown)
+}
+
+func (f *file) hasNullAbove(n *node) bool {
+	for n = n.parent; n != nil && n.id != madeUp; n = n.parent {
+		if f.believe(n, f.footer.Statistics).HasNull.Value {
+			return true
+		}
+	}
+	return false
 }
 
 // bounds returns the bounds of a column that has values, for the type stored.

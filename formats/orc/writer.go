@@ -28,6 +28,7 @@ const (
 	writerVersion = decimal64Fixed
 
 	rowIndexStride = 10_000
+	blockSize      = 64 << 10  // stays in cache, and is little to read for one group of rows
 	maxChunk       = 1<<23 - 1 // what a chunk's header can state
 )
 
@@ -94,7 +95,7 @@ func chooseCompression(opts formats.WriteOptions) (stream.Compression, error) {
 	if opts.PageSize > maxChunk {
 		return stream.Compression{}, formats.Usage("--page-size can be at most %d bytes in ORC", maxChunk)
 	}
-	return stream.Compression{Codec: chosen, BlockSize: int(cmp.Or(max(opts.PageSize, 0), defaultBlockSize))}, nil
+	return stream.Compression{Codec: chosen, BlockSize: int(cmp.Or(max(opts.PageSize, 0), blockSize))}, nil
 }
 
 func (w *writer) GroupSize() int64 { return cmp.Or(w.opts.GroupSize, formats.DefaultGroupSize) }

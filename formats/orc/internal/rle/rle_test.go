@@ -12,6 +12,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/orc/internal/stream"
 	"github.com/strata/strata/internal/codec"
+	_ "github.com/strata/strata/internal/seeded"
 )
 
 func plain(encoded []byte) *stream.Reader {

@@ -7,8 +7,6 @@ import (
 	"github.com/strata/strata/internal/pool"
 )
 
-const leastWorthCompressing = 32
-
 // A Writer builds a stream in memory. Its chunks do not depend on how the bytes were divided
 // among calls.
 type Writer struct {
@@ -16,6 +14,7 @@ type Writer struct {
 
 	stored  []byte
 	pending []byte // less than a block
+	effort  effort
 	err     error
 }
 
@@ -42,10 +41,7 @@ func (w *Writer) Write(bytes []byte) {
 func (w *Writer) addChunk(block []byte) {
 	start := len(w.stored)
 	body := start + headerSize
-	stored, err := pool.Resize(w.stored, body), error(nil)
-	if len(block) >= leastWorthCompressing {
-		stored, err = w.Compress(stored, block)
-	}
+	stored, err := w.effort.compress(w.Codec, pool.Resize(w.stored, body), block)
 	size := len(stored) - body
 	header := size << 1
 	if size == 0 || size >= len(block) {
