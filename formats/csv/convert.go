@@ -27,7 +27,7 @@ type cellsOf struct {
 
 func (s *scanner) cellsOf(col int) cellsOf {
 	g := &s.grid
-	return cellsOf{s.dialect, g.data[:cap(g.data)], g.starts[col:], g.width, g.rows, g.gap(col)}
+	return cellsOf{s.dialect, g.data[:cap(g.data)], g.starts[min(col, len(g.starts)):], g.width, g.rows, g.gap(col)}
 }
 
 // at returns a cell as its first bytes, however long it is, and its length.

@@ -74,10 +74,18 @@ func (f *file) examine(ctx context.Context, over text.Examination[[]infer.Cells]
 	if err == nil {
 		err = f.decide()
 	}
-	if err == nil && slices.ContainsFunc(f.columns, func(c *infer.Column) bool { return c.Tentative }) {
+	if err != nil {
+		return err
+	}
+	return f.settleIfTentative(ctx)
+}
+
+// settleIfTentative examines every row at once where reading them would not show a guess to be wrong.
+func (f *file) settleIfTentative(ctx context.Context) error {
+	if slices.ContainsFunc(f.columns, func(c *infer.Column) bool { return c.Tentative }) {
 		return f.Settle(ctx, nil)
 	}
-	return err
+	return nil
 }
 
 // decide derives the columns and the schema from the summaries.

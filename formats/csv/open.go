@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/strata/strata/formats"
@@ -38,6 +37,7 @@ func open(ctx context.Context, src formats.Source, opts formats.ReadOptions, pre
 	if err != nil {
 		return nil, err
 	}
+	p.indexable = p.newline == '\n' && !p.spaced
 	switch p.delimiter {
 	case ',':
 		rules.Mark = infer.MarkPoint
@@ -103,10 +103,7 @@ func skipTop(data []byte, rules *infer.Rules) (start int, declared byte) {
 
 func (h *head) preamble(data []byte, lineAt func(int) int64, limits formats.Limits) (*preamble, error) {
 	p := &preamble{dialect: h.dialect, start: len(data), line: 1, names: h.rules.Columns}
-	first, err := h.firstRow(), error(nil)
-	if h.rules.Skip == nil {
-		first, err = h.tableStart()
-	}
+	first, err := h.tableStart()
 	if first == len(h.rows) {
 		if len(p.names) == 0 {
 			return nil, formats.ErrEmpty
@@ -116,7 +113,7 @@ func (h *head) preamble(data []byte, lineAt func(int) int64, limits formats.Limi
 	row := &h.rows[first]
 	switch top := data[:row.end]; {
 	case bytes.HasPrefix(top, []byte("```")):
-		err = errors.New("the file starts with a Markdown code fence; remove its first and last lines")
+		return nil, text.AtLine(1, errors.New("the file starts with a Markdown code fence; remove its first and last lines"))
 	case bytes.IndexByte(top, 0) >= 0 && bytes.Count(top, []byte{0})*4 > len(top), !utf8.Valid(data[row.start:row.end]):
 		err = text.ErrEncoding
 	case len(row.cells) > limits.Columns:
@@ -128,7 +125,8 @@ func (h *head) preamble(data []byte, lineAt func(int) int64, limits formats.Limi
 		return nil, text.AtLine(lineAt(row.start), err)
 	}
 
-	if title := slices.IndexFunc(h.rows[:first], func(r headRow) bool { return r.filled > 0 }); title >= 0 {
+	title := h.nextFilled(0)
+	if title < first {
 		line := bytes.TrimSpace(data[h.rows[title].start:h.rows[title].end])
 		p.notes = append(p.notes, fmt.Sprintf("passed over a title above line %d (%q); --skip 0 reads it as part of the table",
 			lineAt(row.start), infer.Excerpt(line)))
@@ -136,7 +134,10 @@ func (h *head) preamble(data []byte, lineAt func(int) int64, limits formats.Limi
 	p.start, p.names = row.start, make([]string, len(row.cells))
 	if p.hasHeader {
 		p.start, p.names = row.end, h.names(first)
-	} else if h.rules.Header == nil && h.rules.Columns == nil {
+	} else if title >= first {
+		p.start = h.rows[0].start // with no header, empty rows at the top are rows too
+	}
+	if !p.hasHeader && h.rules.Header == nil && h.rules.Columns == nil {
 		p.notes = append(p.notes, "the first row looks like data, so the columns are column1, column2, ...; --header=true reads it as names")
 	}
 	if given := h.rules.Columns; given != nil {

@@ -13,6 +13,7 @@ type dialect struct {
 	newline   byte // '\r' only in files from old Macs
 	quotes    bool
 	spaced    bool // a space follows each delimiter
+	indexable bool // the index understands it
 }
 
 var (

@@ -49,7 +49,7 @@ func (s *scanner) next(c *text.Chunk) (*grid, error) {
 	// A wide table gets enough rows to make each column's loop worth entering.
 	size := min(max(blockSize, 256*s.width), c.MaxRecord())
 	end := min(c.Pos+size, c.Stop+size/16, len(c.Data))
-	if s.newline == '\n' && !s.spaced && s.check == nil && s.index(c, end) {
+	if s.indexable && s.check == nil && s.index(c, end) {
 		return &s.grid, nil
 	}
 	return &s.grid, s.rewrite(c, end)

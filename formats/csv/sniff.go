@@ -105,33 +105,47 @@ func newlineOf(data []byte) byte {
 // readSpaced is readHead, noticing whether a space follows every delimiter that precedes a value.
 func readSpaced(d dialect, data []byte, start int, whole bool, rules *infer.Rules) *head {
 	h := readHead(d, data, start, whole, rules)
-	spaces := 0
 	for _, row := range h.rows {
 		for _, cell := range row.cells[1:] {
-			if len(cell) > 0 && cell[0] != ' ' {
+			// Once the first row has set the pattern, a quote may do without its space.
+			if len(cell) > 0 && cell[0] != ' ' && (!d.spaced || !d.isQuoted(cell)) {
 				return h
 			}
-			spaces += min(len(cell), 1)
+			d.spaced = d.spaced || len(cell) > 0 && d.delimiter != ' '
 		}
 	}
-	if d.spaced = spaces > 0 && d.delimiter != ' '; d.spaced {
+	if d.spaced {
 		return readHead(d, data, start, whole, rules)
 	}
 	return h
 }
 
-// score rates the head as a table: whether it has columns, how many twentieths of its rows agree
-// on their number, and how many of its columns are typed.
+// score rates the head as a table: by how sure its start is, then by how many of its rows are as
+// wide as the first, then by how many of its columns are typed. One column scores nothing.
 func (h *head) score() [3]int {
-	width, agreeing, rows := h.commonest(func(r *headRow) int { return len(r.cells) })
-	first := slices.IndexFunc(h.rows, func(r headRow) bool { return r.filled > 0 || len(r.cells) > 1 })
-	if first < 0 {
+	first, err := h.tableStart()
+	if first >= len(h.rows) || len(h.rows[first].cells) == 1 {
 		return [3]int{}
 	}
-	switch opening := len(h.rows[first].cells); {
-	case opening > width: // a header over short rows
-	case width == 1, opening == 1 && agreeing < 2:
-		return [3]int{}
+	width := len(h.rows[first].cells)
+	agreeing, rows := 0, 0
+	for _, row := range h.rows[first:] {
+		if !row.isBlank() {
+			rows++
+		}
+		if len(row.cells) == width {
+			agreeing++
+		}
+	}
+	titled := first > h.nextFilled(0)
+	sureness := 3
+	switch {
+	case titled && 2*agreeing <= rows, err != nil && agreeing < 2:
+		return [3]int{} // a few values of one column happen to hold the delimiter
+	case err != nil:
+		sureness = 1
+	case 2*agreeing <= rows, titled && h.rows[first-1].filled > 0 && !h.headsTypedColumns(first):
+		sureness = 2
 	}
 	typed := 0
 	for _, summary := range h.summarize(first+1, width) {
@@ -139,25 +153,22 @@ func (h *head) score() [3]int {
 			typed++
 		}
 	}
-	if width == 1 {
-		return [3]int{1, 0, typed}
-	}
-	return [3]int{1, 20 * agreeing / rows, typed}
+	return [3]int{sureness, 1000 * agreeing / rows, typed}
 }
 
-// commonest returns the commonest measure of the rows that are not blank, the larger on a tie.
-func (h *head) commonest(measure func(*headRow) int) (value, count, rows int) {
+// usualWidth returns the commonest number of cells used in a row, the larger on a tie.
+func (h *head) usualWidth() (value int) {
 	counts := map[int]int{}
 	for i := range h.rows {
-		if row := &h.rows[i]; !row.isBlank() {
-			m := measure(row)
+		if row := &h.rows[i]; row.filled > 0 {
+			m := row.used
 			counts[m]++
-			if rows++; counts[m] > count || counts[m] == count && m > value {
-				value, count = m, counts[m]
+			if counts[m] > counts[value] || counts[m] == counts[value] && m > value {
+				value = m
 			}
 		}
 	}
-	return value, count, rows
+	return value
 }
 
 // summarize examines the first columns of the rows from first on.

@@ -17,10 +17,10 @@ var errTitle = errors.New("cannot tell whether the lines above this one are a ti
 // In doubt it returns errTitle and the row that might be the first.
 func (h *head) tableStart() (int, error) {
 	top := h.nextFilled(0)
-	if top == len(h.rows) { // nothing but separators is still a table of nulls
+	if given := h.rules.Header; top == len(h.rows) || h.rules.Skip != nil || given != nil && !*given {
 		return h.firstRow(), nil
 	}
-	width, _, _ := h.commonest(func(r *headRow) int { return r.used })
+	width := h.usualWidth()
 	full := top
 	for full < len(h.rows) && (len(h.rows[full].cells) < width || 2*h.rows[full].used <= width) {
 		full++

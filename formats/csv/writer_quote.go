@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/strata/strata/formats/internal/infer"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/render"
 )
@@ -16,10 +17,17 @@ func newQuoter(special string) quoter {
 }
 
 func (q quoter) appendName(dst, name []byte) []byte {
-	if len(name) == 0 || hasFragileEnds(name) || q.special.Skip(name) < len(name) {
+	if len(name) == 0 || hasFragileEnds(name) || q.special.Skip(name) < len(name) || passesForData(name) {
 		return appendInQuotes(dst, name)
 	}
 	return append(dst, name...)
+}
+
+// passesForData says whether a name, unless quoted, could keep a reader from seeing the header.
+func passesForData(name []byte) bool {
+	var cell infer.Cells
+	cell.Add(name, new(infer.Rules))
+	return !cell.IsText() || bytes.HasPrefix(name, []byte("sep=")) || name[0] == '`'
 }
 
 // quoting returns a filler that quotes where needed. It searches the text of all the cells as

@@ -101,7 +101,10 @@ func (col *Column) chooseMark(c *Cells, proven reading) reading {
 		return asPoint &^ c.ruledOut
 	case col.rules.DecimalMark == ',':
 		return asComma &^ c.ruledOut
-	case !c.allows(asComma), c.allows(asPoint) && !point.hasMark && !comma.hasMark:
+	case !c.allows(asComma):
+		return asPoint
+	case c.allows(asPoint) && !point.hasMark && !comma.hasMark:
+		col.Tentative = point.notInt && mark == MarkLikelyComma // after NaN, a later 1.200 would fit
 		return asPoint
 	case !c.allows(asPoint) && mark == MarkLikelyComma:
 		return asComma

@@ -1,0 +1,43 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// endless is a CSV file that never ends, and says when it has been read for a while.
+type endless struct {
+	read  int
+	after func()
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = "x,y\n"[(e.read+i)%4]
+	}
+	if e.read += len(p); e.read > 4<<20 && e.after != nil {
+		e.after()
+	}
+	return len(p), nil
+}
+
+func TestACancelledJobLeavesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	folder := t.TempDir()
+	_, err := Run(ctx, Input{Paths: []string{"-"}, Stdin: &endless{after: cancel}}, Output{Path: filepath.Join(folder, "out.parquet")})
+	if left, _ := os.ReadDir(folder); !errors.Is(err, context.Canceled) || len(left) > 0 {
+		t.Errorf("got %v, and %v was left", err, left)
+	}
+}
+
+func TestALimitEndsAnEndlessPipe(t *testing.T) {
+	var out strings.Builder
+	_, err := Run(t.Context(), Input{Paths: []string{"-"}, Stdin: new(endless), Limit: new(int64(1))}, Output{Path: "-", Stdout: &out})
+	if want := `{"x":"x","y":"y"}` + "\n"; err != nil || out.String() != want {
+		t.Errorf("got %q, %v", out.String(), err)
+	}
+}
