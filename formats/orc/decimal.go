@@ -110,7 +110,9 @@ func parseDecimal(text string, scale int32) (decimal256.Num, bool) {
 
 func (c columnStreams) decimals() decoder {
 	if c.set.isPreview() && c.precision <= maxDigits64 {
-		return &shortDecimals{c.integers(meta.Data, rle.Signed), c.node, c.out}
+		// The encoding says DIRECT, but the runs are of version 2.
+		data := track(c, meta.Data, func(in *stream.Reader) *rle.Reader[int64] { return rle.NewIntegersV2(in, rle.Signed) })
+		return &shortDecimals{data, c.node, c.out}
 	}
 	return &decimals{c.raw(meta.Data), c.integers(meta.Secondary, rle.Signed), c.node, c.out}
 }

@@ -14,7 +14,6 @@ import (
 // so its bytes depend neither on threads nor on where batches end.
 type stripeEncoder struct {
 	*writer
-	zone    westward
 	columns []*columnEncoder
 }
 

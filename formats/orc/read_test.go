@@ -52,6 +52,12 @@ func TestDecimalsWithScalesOfTheirOwn(t *testing.T) {
 	expectError(t, readError(decimalsOf(meta.Type{Kind: meta.Decimal}, []int64{1, 1}, []int64{30, -30})), `column "c"`, "more than the 38")
 }
 
+func TestShortDecimalsOfThePreview(t *testing.T) {
+	h := withColumn(3, shortDecimal).add(1, meta.Data, signed(24, 38, -28))
+	h.Version, h.stripe.Encodings[1].Kind = []int64{1, 9999}, meta.Direct
+	expectTable(t, h.bytes(), `c: decimal(9,2)`, `[{"c": "0.24"}, {"c": "0.38"}, {"c": "-0.28"}]`)
+}
+
 func TestErrorsNameThePlace(t *testing.T) {
 	text, list := meta.Type{Kind: meta.String}, meta.Type{Kind: meta.List, Subtypes: []int64{2}}
 	dictionary := withColumn(1, text).add(1, meta.Data, unsigned(1)).add(1, meta.Length, unsigned(1)).add(1, meta.DictionaryData, []byte("a"))

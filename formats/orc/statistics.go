@@ -179,7 +179,8 @@ func (f *file) stringBounds(m *meta.Strings) formats.Statistics {
 }
 
 // Up to the start of 1970 in any zone, other writers' timestamps may be read as something other than
-// what they took bounds and hashes of: by a second, or by Java's disregard of local mean time.
+// what they took bounds and hashes of: by a second, or by the libraries' differing accounts of a
+// zone's early history.
 const (
 	secondsPerDay = 24 * 60 * 60
 	doubtfulUntil = secondsPerDay

@@ -10,6 +10,7 @@ import (
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/formats/orc/internal/rle"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
 )
 
 // A timestamp's DATA is seconds since 2015 began in the writer's zone, and its SECONDARY nanoseconds,
@@ -22,6 +23,9 @@ import (
 const (
 	nanosPerMilli  = 1_000_000
 	nanosPerSecond = 1_000_000_000
+	utcEpoch       = 1_420_070_400 // when 2015 began in writerZone
+
+	writerZone = "GMT"
 )
 
 var nanoFactors = [8]int64{1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
@@ -153,5 +157,32 @@ func (d *timestamps) survey(t *tally) error {
 				t.misfits[unit] = !moment{seconds[i], nanos[i]}.fits(arrow.TimeUnit(unit))
 			}
 		}
+	}
+}
+
+func (c *columnEncoder) timestampEncoder() valueEncoder {
+	data, secondary := c.open(meta.Data, runPlace), c.open(meta.Secondary, runPlace)
+	unit := c.unit
+	return func(g group, s *summary) error {
+		seconds := gather(c.integers[:0], g, loadAs[int64, int64])
+		summariseIntegers(s, seconds)
+		c.integers, c.bytes = seconds, pool.Resize(c.bytes[:0], 8*len(seconds))
+		nanos := pool.As[int64](c.bytes)[:len(seconds)]
+		for i, ticks := range seconds {
+			m := momentOf(ticks, unit)
+			if c.bloom != nil {
+				c.bloom.add(hashInteger(m.floor(arrow.Millisecond)))
+			}
+			if m.seconds < 0 && m.nanos >= nanosPerMilli {
+				if m.seconds == -1 {
+					m.nanos -= nanosPerSecond // the only spelling that no reader takes for another time
+				}
+				m.seconds++
+			}
+			seconds[i], nanos[i] = m.seconds-utcEpoch, encodeNanos(m.nanos)
+		}
+		data.writeIntegers(seconds, rle.Signed)
+		secondary.writeIntegers(nanos, rle.Unsigned)
+		return nil
 	}
 }

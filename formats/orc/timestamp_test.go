@@ -1,8 +1,8 @@
 package orc
 
 import (
+	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -52,19 +52,21 @@ func TestBothSpellingsBefore1970(t *testing.T) {
 }
 
 func TestLastSecondOf1969(t *testing.T) {
-	const hour = 3_600_000
-	for wantZone, hours := range map[string]int{"Etc/GMT+1": 1, "Etc/GMT+3": 3, "GMT": 14} {
-		rows := `[{"local": -1000, "instant": -1}, {"local": 0, "instant": -999}`
-		for h := range hours {
-			rows += fmt.Sprintf(`, {"local": %d, "instant": %[1]d}`, -500-h*hour)
-		}
-		table := formattest.FromJSON(t, `local: timestamp(ms), instant: timestamp(ms, UTC)`, rows+"]")
-		data := formattest.Write(t, Format, table, uncompressed)
-		formattest.Equal(t, table, formattest.CheckFile(t, Format, data))
-		if d, err := firstSplit(t, openBytes(t, data)).(*stripe).directory(); err != nil || d.TimeZone != wantZone {
-			t.Errorf("with %d gaps taken the zone is %q, %v; want %q", hours, d.TimeZone, err, wantZone)
-		}
+	table := formattest.FromJSON(t, `c: timestamp(us)`, `[{"c": -1500000}, {"c": -1000000}, {"c": -999999}, {"c": -500000}, {"c": -1}, {"c": 500000}]`)
+	data := formattest.Write(t, Format, table, uncompressed)
+	formattest.Equal(t, table, formattest.CheckFile(t, Format, data))
+
+	want := storedTimes(meta.Timestamp, writerZone,
+		[]int64{-utcEpoch - 1, -utcEpoch - 1, -utcEpoch - 1, -utcEpoch, -utcEpoch, -utcEpoch}, []int64{5e8, 0, 1000, -5e8, -1000, 5e8})
+	if !bytes.Contains(data, want.data) {
+		t.Errorf("the file lacks the streams %x", want.data)
 	}
+}
+
+// For Apache's libraries, Los Angeles was 8 hours behind even before it had standard time.
+func TestBeforeStandardTime(t *testing.T) {
+	h := storedTimes(meta.Timestamp, "America/Los_Angeles", []int64{-10_180_787_697 - utcEpoch}, []int64{0})
+	expectTable(t, h.bytes(), `c: timestamp(us)`, `[{"c": -10180787697000000}]`)
 }
 
 func TestFinestUnitThatHoldsEveryValue(t *testing.T) {
@@ -109,7 +111,7 @@ func TestZoneAgreesWithPackageTime(t *testing.T) {
 	}
 	var instants []int64
 	for i := range int64(20_000) {
-		instants = append(instants, i*7_919_777%8e9-3e9)
+		instants = append(instants, i*7_919_777%8e9-1e9)
 	}
 	got := slices.Clone(instants)
 	z.toWallClock(got)

@@ -124,7 +124,7 @@ func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit,
 		defer lowered.Release()
 		tables[i], row = column.TableOf(lowered), row+batch.NumRows()
 	}
-	e := &stripeEncoder{writer: w, zone: chooseZone(w.nodes[0], tables), columns: make([]*columnEncoder, len(w.nodes))}
+	e := &stripeEncoder{writer: w, columns: make([]*columnEncoder, len(w.nodes))}
 	if err := e.encode(ctx, w.nodes[0], cutIntoGroups(tables)); err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit,
 // assemble lays the columns' streams out as a stripe.
 func (e *stripeEncoder) assemble(rows int64) (*encodedStripe, error) {
 	s := &encodedStripe{Stripe: meta.Stripe{Rows: rows}}
-	footer := meta.StripeFooter{TimeZone: e.zone.name()}
+	footer := meta.StripeFooter{TimeZone: writerZone}
 	add := func(c *columnEncoder, streams []encodedStream) (total int64) {
 		for _, part := range streams {
 			footer.Streams = append(footer.Streams, meta.Stream{Kind: part.kind, Column: int64(c.id), Length: int64(len(part.bytes))})

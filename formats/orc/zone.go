@@ -84,15 +84,18 @@ func (z *zone) periodOf(second int64) period {
 		return z.periods[at]
 	}
 	t := time.Unix(second, 0).In(z.location)
-	_, offset := t.Zone()
-	p := period{math.MinInt64, math.MaxInt64, int64(offset)}
 	start, end := t.ZoneBounds()
-	if !start.IsZero() {
-		p.start = start.Unix()
-	}
+	p := period{start: math.MinInt64, end: math.MaxInt64}
 	if !end.IsZero() {
 		p.end = end.Unix()
 	}
+	if !start.IsZero() {
+		p.start = start.Unix()
+	} else if !end.IsZero() && !end.IsDST() {
+		t = end // Apache's libraries know no local mean time, and carry the first standard time back
+	}
+	_, offset := t.Zone()
+	p.offset = int64(offset)
 	const mostPeriods = 4096
 	if p.start <= second && second < p.end && len(z.periods) < mostPeriods {
 		z.periods = slices.Insert(z.periods, at, p)

@@ -1,0 +1,240 @@
+#!/usr/bin/env python3
+"""Check that Apache's own readers agree with the ORC that strata writes.
+
+    orc_readers.py STRATA_BINARY
+
+For every codec, the C++ library (pyarrow, orc-contents, orc-statistics) and the Java library (Spark)
+read the same table. Spark's filtered reads must return the right rows and must skip others, which
+takes true statistics, bloom filters and positions. Needs pyspark 4, pyarrow and Java, with Apache's
+tools beside the interpreter or on PATH: conda-forge's `pyspark` and `orc` have them.
+"""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import orc
+from pyspark.sql import DataFrame, SparkSession
+
+CODECS = ("zstd", "zlib", "snappy", "lz4", "none")
+ROWS = 65_000
+EPOCH = datetime(1970, 1, 1)
+BLOOMS = "scattered,tiny,real,price,day,seen,word,token,point.x"
+
+
+def make_table() -> pa.Table:
+    """Columns that take every encoding, with nulls at every level and times on both sides of 1970."""
+    r = random.Random(1)
+
+    def column(value: Callable[[int], Any], kind: pa.DataType, nulls: float = 0.1) -> pa.Array:
+        return pa.array([None if r.random() < nulls else value(i) for i in range(ROWS)], kind)
+
+    def some(value: Callable[[], Any]) -> Any:
+        return None if r.random() < 0.2 else value()
+
+    return pa.table({
+        "id": column(lambda i: i, pa.int64(), 0),
+        "scattered": column(lambda i: r.randrange(-2**62, 2**62), pa.int64()),
+        "outliers": column(lambda i: r.randrange(-40, 90) + (r.random() < 0.01) * r.randrange(2**30), pa.int32()),
+        "rising": column(lambda i: 10**12 + i * 1000 + r.randrange(900), pa.int64()),
+        "tiny": column(lambda i: i // 300 - 110, pa.int8()),
+        "flag": column(lambda i: i > 42_000 and r.random() < 0.5, pa.bool_()),
+        "sparse": column(lambda i: i // 7 if 20_000 < i < 21_000 else None, pa.int16(), 0),
+        "single": column(lambda i: i / 8, pa.float32()),
+        "real": column(lambda i: r.uniform(-1e3, 1e3), pa.float64()),
+        "price": column(lambda i: Decimal(r.randrange(-10**7, 10**7) * 10).scaleb(-2), pa.decimal128(12, 2)),
+        "wide": column(lambda i: Decimal(f"{i - 30_000}{r.randrange(10**27):027}e-9"), pa.decimal128(38, 9)),
+        "day": column(lambda i: date(1900, 1, 1) + timedelta(r.randrange(90_000)), pa.date32()),
+        "seen": column(lambda i: EPOCH + timedelta(microseconds=(i - 15_000) * 1_250_001), pa.timestamp("us")),
+        "word": column(lambda i: f"é{r.randrange(20)}-{i // 9000}", pa.string()),
+        "token": column(lambda i: r.randbytes(12).hex(), pa.string()),
+        "long": column(lambda i: f"{i:05}" + "ü" * 600 * (i % 10_000 in (0, 9999)), pa.string(), 0),
+        "blob": column(lambda i: r.randbytes(i % 5), pa.binary()),
+        "point": column(lambda i: {"x": some(lambda: i * 3), "tags": some(lambda: [some(lambda: str(i % 9))] * (i % 3))},
+                        pa.struct({"x": pa.int32(), "tags": pa.list_(pa.string())})),
+        "counts": column(lambda i: {f"k{j}": some(lambda: i) for j in range(i % 3)}, pa.map_(pa.string(), pa.int64())),
+    })
+
+
+def filters(table: pa.Table) -> Iterator[tuple[str, pc.Expression]]:
+    """Pair SQL with the same test for pyarrow. Each leaves most groups of 10,000 rows out."""
+    field = pc.field
+    yield "id BETWEEN 29995 AND 30005", (field("id") >= 29_995) & (field("id") <= 30_005)
+    yield "id IN (3, 22222, 64999)", field("id").isin([3, 22_222, 64_999])
+    yield "flag", field("flag")
+    yield "sparse IS NOT NULL", field("sparse").is_valid()
+    yield "single > 8000", field("single") > 8000
+    yield "long >= '59999'", field("long") >= "59999"
+    yield "point.x = 150003", field("point", "x") == 150_003
+    yield "seen BETWEEN '1969-12-31 23:59:58' AND '1970-01-01 00:00:01'", \
+        (field("seen") >= EPOCH - timedelta(seconds=2)) & (field("seen") <= EPOCH + timedelta(seconds=1))
+    spellings = {"scattered": "{}", "tiny": "{}Y", "real": "{!r}D", "price": "{}BD", "wide": "{:f}BD",
+                 "day": "DATE '{}'", "seen": "TIMESTAMP '{}'", "word": "'{}'", "token": "'{}'"}
+    for name, spelling in spellings.items():
+        value = table[name][51_000:].drop_null()[0]
+        yield f"{name} = {spelling.format(value.as_py())}", field(name) == value
+
+
+def expect(want: pa.Table, got: pa.Table) -> None:
+    assert got.column_names == want.column_names, f"the columns are {got.column_names}"
+    assert got.num_rows == want.num_rows, f"{got.num_rows} rows, not {want.num_rows}"
+    for name in want.column_names:
+        assert got[name].cast(want[name].type).equals(want[name]), f"column {name} differs"
+
+
+def tool(name: str, *arguments: str | Path) -> str:
+    found = shutil.which(name, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
+    return subprocess.run([found or name, *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def check_pyarrow(path: Path, table: pa.Table) -> None:
+    file = orc.ORCFile(path)
+    assert file.nstripes > 1 and file.read_stripe(0).num_rows > 20_000, "stripes should hold several groups"
+    expect(table, file.read())
+
+
+def check_contents(path: Path, table: pa.Table) -> None:
+    names = ["id", "outliers", "flag", "price", "wide", "day", "seen", "word", "point"]
+    lines = tool("orc-contents", f"--columnNames={','.join(names)}", path).splitlines()
+    parsers: dict[str, Callable[[str], Any]] = {
+        "price": Decimal, "wide": Decimal, "day": date.fromisoformat, "seen": datetime.fromisoformat}
+    for line, want in zip(lines, table.select(names).to_pylist(), strict=True):
+        got = json.loads(line)
+        got.update({name: got[name] and parse(got[name]) for name, parse in parsers.items()})
+        assert got == want, f"{got} should be {want}"
+
+
+def check_statistics(path: Path, table: pa.Table) -> None:
+    """Compare the figures for the file, each stripe and each group, which the tool prints in that order."""
+    file, parts, start = orc.ORCFile(path), [table], 0
+    for stripe in range(file.nstripes):
+        rows = file.read_stripe(stripe, ["id"]).num_rows
+        parts.append(table.slice(start, rows))
+        start += rows
+    sections = tool("orc-statistics", "--withIndex", path).split("*** Stripe ")
+    for section, part in zip(sections, parts, strict=True):
+        columns = section.replace("*** Column ", "--- Column ").split("--- Column ")[2:]
+        for name, text in zip(table.column_names, columns):
+            whole, *groups = text.split("--- RowIndex ")
+            compare_statistics(name, whole, part[name])
+            assert len(groups) == (0 if part is table else -(-part.num_rows // 10_000)), f"{name} has {len(groups)} groups"
+            for i, group in enumerate(groups):
+                compare_statistics(name, group, part[name].slice(i * 10_000, 10_000))
+            if pa.types.is_nested(part[name].type):
+                break  # its children come next
+
+
+def compare_statistics(name: str, text: str, values: pa.ChunkedArray) -> None:
+    if pa.types.is_nested(values.type):
+        return
+    stated = dict(line.split(": ", 1) for line in text.splitlines() if ": " in line)
+    want: dict[str, Any] = {"Values": len(values) - values.null_count, "Has null": "yes" if values.null_count else "no"}
+    exact = pa.types.is_integer(values.type) or pa.types.is_decimal(values.type) or name in ("word", "token")
+    if exact and want["Values"]:
+        present = values.drop_null().to_pylist()
+        want |= {"Minimum": min(present), "Maximum": max(present)}
+        if pa.types.is_string(values.type):
+            want["Total length"] = sum(len(v.encode()) for v in present)
+        elif name not in ("scattered", "wide"):
+            want["Sum"] = sum(present)
+    for key, value in want.items():
+        assert type(value)(stated[key]) == value, f"{name}: {key} is {stated[key]}, not {value}"
+
+
+def rows_scanned(frame: DataFrame) -> int:
+    plan: Any = frame._jdf.queryExecution().executedPlan()
+    return int(plan.collectLeaves().head().metrics().apply("numOutputRows").value())
+
+
+def check_spark(spark: SparkSession, path: Path, table: pa.Table) -> None:
+    expect(table, spark.read.orc(str(path)).toArrow().sort_by("id"))
+
+
+def check_filter(frame: DataFrame, sql: str, want: pa.Table) -> None:
+    found = frame.where(sql)
+    expect(want, found.toArrow().sort_by("id"))
+    assert want.num_rows, "no row matches"
+    assert 0 < rows_scanned(found) <= ROWS // 2, f"{rows_scanned(found)} rows were scanned"
+
+
+def convert(strata: str, table: pa.Table, path: Path, *flags: str) -> Path:
+    with pa.ipc.new_file(path.with_suffix(".arrow"), table.schema) as writer:
+        writer.write_table(table, max_chunksize=7000)
+    subprocess.run([strata, "convert", path.with_suffix(".arrow"), path, *flags], check=True, capture_output=True)
+    return path
+
+
+def check_beyond_spark(strata: str, scratch: Path) -> None:
+    """Spark knows neither instants nor unions, and Java has no way to yield the last second of 1969."""
+    nanos = [-1_500_000_000, -10**9, -999_999_999, -500_000_000, -1, 0, 500_000_000, None]
+    tags, slots = pa.array([0, 1] * 4, pa.int8()), pa.array([0, 0, 1, 1, 2, 2, 3, 3], pa.int32())
+    table = pa.table({
+        "local": pa.array(nanos, pa.timestamp("ns")),
+        "instant": pa.array(nanos, pa.timestamp("ns", "UTC")),
+        "union": pa.UnionArray.from_dense(tags, slots, [pa.array([1, None, 3, 4]), pa.array(["a", "b", None, "d"])]),
+    })
+    got = orc.read_table(convert(strata, table, scratch / "beyond.orc"))
+    expect(table.drop_columns("union"), got.drop_columns("union"))
+    assert got["union"].to_pylist() == table["union"].to_pylist(), f"the union is {got['union'].to_pylist()}"
+
+
+def checks(strata: str, scratch: Path, spark: SparkSession) -> Iterator[tuple[str, Callable[[], None]]]:
+    yield "instants, unions and the last second of 1969", partial(check_beyond_spark, strata, scratch)
+    table = make_table()
+    for codec in CODECS:
+        path = convert(strata, table, scratch / f"{codec}.orc",
+                       "--compression", codec, "--bloom", BLOOMS, "--stripe-size", "7MB")
+        yield f"{codec}: pyarrow", partial(check_pyarrow, path, table)
+        yield f"{codec}: orc-contents", partial(check_contents, path, table)
+        yield f"{codec}: orc-statistics", partial(check_statistics, path, table)
+        yield f"{codec}: Spark", partial(check_spark, spark, path, table)
+        frame = spark.read.orc(str(path))
+        for sql, test in filters(table):
+            yield f"{codec}: Spark where {sql}", partial(check_filter, frame, sql, table.filter(test))
+
+
+def start_spark(scratch: Path) -> SparkSession:
+    os.environ.update(TZ="UTC", SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    return SparkSession.builder.master("local[1]").config(map={
+        "spark.ui.enabled": False, "spark.ui.showConsoleProgress": False, "spark.log.level": "ERROR",
+        "spark.local.dir": str(scratch), "spark.sql.warehouse.dir": str(scratch / "warehouse"),
+        "spark.sql.session.timeZone": "UTC", "spark.sql.orc.filterPushdown": True,
+        "spark.sql.adaptive.enabled": False, "spark.sql.codegen.wholeStage": False,
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    }).getOrCreate()
+
+
+def main() -> int:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    passed = failed = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        spark = start_spark(Path(scratch))
+        try:
+            for name, check in checks(sys.argv[1], Path(scratch), spark):
+                try:
+                    check()
+                    passed += 1
+                except Exception as error:  # noqa: BLE001 - whatever stops a reader is a failure
+                    print(f"FAIL {name}: {type(error).__name__}: {' '.join(str(error).split()):.400}", flush=True)
+                    failed += 1
+        finally:
+            spark.stop()
+    print(f"{passed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
