@@ -56,7 +56,7 @@ func FromJSON(t T, columns, rows string) Table {
 	t.Helper()
 	row, err := types.Parse("struct<" + columns + ">")
 	must(t, err, "columns")
-	built, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(types.Children(row), nil), strings.NewReader(rows), array.WithUseNumber())
+	built, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(types.Children(row), nil), strings.NewReader(rows))
 	must(t, err, "rows")
 	batch := column.Slice(built, 0, int(built.NumRows()))
 	must(t, CheckPlain(batch), "rows")

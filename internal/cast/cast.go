@@ -79,9 +79,9 @@ func (m matching) kernelFor(from, to arrow.DataType) kernel {
 		return m.splitIntervals
 	case source == arrow.STRUCT && target == arrow.INTERVAL_MONTH_DAY_NANO:
 		return m.joinIntervals
-	case source == arrow.DECIMAL256 && target == arrow.BINARY:
+	case arrow.IsDecimal(source) && target == arrow.BINARY:
 		return decimalsToBytes
-	case source == arrow.BINARY && target == arrow.DECIMAL256:
+	case source == arrow.BINARY && arrow.IsDecimal(target):
 		return bytesToDecimals
 	case isEmptyStruct(from) && target == arrow.BOOL:
 		return emptyToTrue

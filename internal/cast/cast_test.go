@@ -64,6 +64,7 @@ func TestBothWays(t *testing.T) {
 		{"interval", `{"months": -1, "days": 2, "nanoseconds": 3} | null`,
 			"struct<months: int32, days: int32, nanoseconds: int64>", `{"months": -1, "days": 2, "nanoseconds": 3} | null`},
 		{"decimal(50,1)", `"-0.2" | null`, "binary", `"//////////////////////////////////////////4=" | null`},
+		{"decimal(3,1)", `"25.6"`, "binary", `"AAAAAAAAAAAAAAAAAAABAA=="`},
 		{"struct<>", `{} | null`, "bool", `true | null`},
 		{"struct<>", `{}`, "bool", `true`},
 	} {
@@ -96,6 +97,7 @@ func TestRefusals(t *testing.T) {
 		{"timestamp(s)", `1`, "date", `does not fit date`},
 		{"binary", `"YQ==" | "ww==" | "qQ=="`, "string", `row 2, column "a": "\xc3" does not fit string`},
 		{"string", `"abc"`, "fixed(2)", `"abc" does not fit fixed(2)`},
+		{"binary", bytes, "decimal(9,0)", `does not fit decimal(9,0)`},
 		{"string", `"{"`, "json", `"{" does not fit json`},
 		{"string", strings.Replace(uuid, "-", "0", 1), "uuid", `does not fit uuid`},
 		{"bool", `null | false`, "null", `row 2, column "a": false does not fit null`},

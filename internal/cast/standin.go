@@ -1,6 +1,7 @@
 package cast
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -55,11 +56,18 @@ func decimalsToBytes(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, 
 }
 
 func bytesToDecimals(data arrow.ArrayData, to arrow.DataType) (arrow.ArrayData, error) {
-	v := column.ViewOf(data)
-	return fill(data, to, func(dst []byte, row int) bool {
-		copy(dst, v.Bytes(row))
-		slices.Reverse(dst)
-		return len(v.Bytes(row)) == len(dst)
+	v, target := column.ViewOf(data), to.(arrow.DecimalType)
+	return decimals(data, target, func(row int) (unscaled, bool) {
+		bytes := v.Bytes(row)
+		if len(bytes) != target.BitWidth()/8 {
+			return unscaled{}, v.IsNull(row)
+		}
+		var twos words
+		n := len(bytes) / 8
+		for i := range n {
+			twos[n-1-i] = binary.BigEndian.Uint64(bytes[8*i:])
+		}
+		return fromTwos(twos[:n]...), true
 	})
 }
 

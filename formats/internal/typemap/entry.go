@@ -1,12 +1,15 @@
 package typemap
 
 import (
+	"bytes"
 	"encoding/base64"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
 	"github.com/strata/strata/formats/internal/ipcmeta"
+	"github.com/strata/strata/internal/types"
 )
 
 // Key is where in a file's metadata the original schema goes.
@@ -16,9 +19,42 @@ const Key = "ARROW:schema"
 const maxDepth = 2000
 
 // Remember returns the value for Key: an Arrow schema message in base64, as pyarrow writes it.
+//
+// Polars takes that schema at its word, so types that it would misread or refuse appear there as
+// their stand-ins. The true schema then follows in a second message, which only Recall looks at.
 func Remember(schema *arrow.Schema) string {
 	metadata := ipcmeta.Without(schema.Metadata(), Key)
-	return base64.StdEncoding.EncodeToString(ipcmeta.EncodeSchema(arrow.NewSchema(schema.Fields(), &metadata)))
+	original := arrow.NewSchema(schema.Fields(), &metadata)
+	public := Store(original, forOtherReaders).Stored
+	messages := ipcmeta.EncodeSchema(public)
+	if public != original {
+		messages = append(messages, ipcmeta.EncodeSchema(original)...)
+	}
+	return base64.StdEncoding.EncodeToString(messages)
+}
+
+// forOtherReaders gives the stand-ins that a Parquet file has for such types.
+func forOtherReaders(t arrow.DataType) arrow.DataType {
+	switch t := t.(type) {
+	case *arrow.Time32Type:
+		return types.Time(arrow.Millisecond)
+	case *arrow.MonthDayNanoIntervalType:
+		return IntervalParts
+	case arrow.UnionType:
+		return Branches(t)
+	case *arrow.StructType:
+		if t.NumFields() == 0 {
+			return arrow.FixedWidthTypes.Boolean
+		}
+	case arrow.DecimalType:
+		if precision, scale := int64(t.GetPrecision()), int64(t.GetScale()); isIrregular(t) {
+			if digits := max(precision-scale, scale); digits <= decimal256.MaxPrecision {
+				return types.Decimal(int32(digits), int32(max(scale, 0)))
+			}
+			return arrow.BinaryTypes.Binary
+		}
+	}
+	return t
 }
 
 // remembered returns the schema under Key, or an empty one if there is none that can be read.
@@ -40,7 +76,10 @@ func decodeEntry(entry string) *arrow.Schema {
 	if err != nil || len(framed) < 8 {
 		return nil
 	}
-	prefix, _ := ipcmeta.Unframe([8]byte(framed))
+	prefix, length := ipcmeta.Unframe([8]byte(framed))
+	if second := framed[min(prefix+length, int64(len(framed))):]; len(second) > 8 && bytes.HasPrefix(second, []byte(ipcmeta.Continuation)) {
+		framed, prefix = second, 8
+	}
 	message := ipcmeta.Root(framed[prefix:])
 	if message.Int(ipcmeta.MessageKind, 1) != ipcmeta.SchemaMessage {
 		return nil

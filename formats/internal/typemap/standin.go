@@ -34,6 +34,9 @@ func recallLeaf(stored, original arrow.DataType) (shown arrow.DataType, fits boo
 	if arrow.TypeEqual(stored, original) || slices.Contains(standIns[original.ID()], stored.ID()) {
 		return original, true
 	}
+	if was, ok := original.(arrow.DecimalType); ok && stored.ID() == arrow.BINARY {
+		return original, isIrregular(was)
+	}
 	// A writer that coerced times to a coarser unit leaves the finer one in the remembered schema.
 	switch stored := stored.(type) {
 	case *arrow.TimestampType:
@@ -57,6 +60,11 @@ func recallLeaf(stored, original arrow.DataType) (shown arrow.DataType, fits boo
 
 func unitOf(t arrow.DataType) arrow.TimeUnit { return t.(arrow.TemporalWithUnit).TimeUnit() }
 
+// isIrregular says whether a decimal's point lies outside its digits, which only Arrow allows.
+func isIrregular(t arrow.DecimalType) bool {
+	return t.GetScale() < 0 || t.GetScale() > t.GetPrecision()
+}
+
 func decimalStandsIn(stored arrow.DecimalType, original arrow.DataType) bool {
 	precision, scale := int64(stored.GetPrecision()), int64(stored.GetScale())
 	was, ok := original.(arrow.DecimalType)
@@ -64,7 +72,7 @@ func decimalStandsIn(stored arrow.DecimalType, original arrow.DataType) bool {
 		return original.ID() == arrow.UINT64 && precision == 20 && scale == 0
 	}
 	wasPrecision, wasScale := int64(was.GetPrecision()), int64(was.GetScale())
-	if wasScale < 0 || wasScale > wasPrecision {
+	if isIrregular(was) {
 		return scale >= wasScale && precision-scale >= wasPrecision-wasScale
 	}
 	return precision == wasPrecision && scale == wasScale

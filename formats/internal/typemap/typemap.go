@@ -12,7 +12,8 @@
 //	float16                  float
 //	decimal256               decimal128 of the same precision and scale; binary, the 32 bytes
 //	                         of the unscaled value in big-endian two's complement
-//	decimal, scale not 0..P  a decimal of a scale in that range, with the digits to hold it
+//	decimal, scale not 0..P  a decimal of a scale in that range, with the digits to hold it;
+//	                         binary, as above, in 16 bytes for a decimal128
 //	date                     int32
 //	time, timestamp          the same in a finer unit; int32 (time32) or int64, in its own unit
 //	timestamp with a zone    an instant in any zone; a local time never stands in for one

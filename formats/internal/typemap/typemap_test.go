@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -93,6 +94,14 @@ func TestLoweredTablesAreRaised(t *testing.T) {
 		}
 		formattest.Equal(t, want, got)
 	})
+}
+
+func TestOtherReadersSeeStandIns(t *testing.T) {
+	const original = "t: time(s), u: union<e: struct<>>, i: interval, d: decimal(3,-2), far: decimal(3,99), n: uint8"
+	entry := Remember(arrow.NewSchema(columns(original), nil))
+	public := must(ipc.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(entry)))).Schema()
+	expect(t, public, "t: time(ms), u: struct<e: bool>, i: "+types.Name(IntervalParts)+", d: decimal(5,0), far: binary, n: uint8")
+	expect(t, recall(public.Fields(), entry), original)
 }
 
 func entry(name string) string { return string(must(os.ReadFile("testdata/" + name))) }
