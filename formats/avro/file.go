@@ -1,0 +1,113 @@
+package avro
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"iter"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/avro/internal/schema"
+)
+
+type file struct {
+	formats.Unindexed
+	header
+	src    formats.Source
+	limits formats.Limits
+	table  *schema.Column
+	stored *arrow.Schema
+	shown  *arrow.Schema
+	rows   func() int64
+}
+
+func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (formats.File, error) {
+	f, err := openFile(src, opts)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func openFile(src formats.Source, opts formats.ReadOptions) (*file, error) {
+	h, err := readHeader(src)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{header: h, src: src, limits: opts.Limits.OrDefault()}
+	f.rows = sync.OnceValue(f.countRows)
+	root, err := schema.Parse([]byte(h.schema))
+	if err != nil {
+		return nil, formats.Corrupt("%w", err)
+	}
+	if f.table, err = schema.Table(root, f.limits); err != nil {
+		return nil, err
+	}
+	f.stored = storedSchema(f.table)
+	// A bad default does not keep the rows from being read.
+	f.shown, _ = shownSchema(f.table, h.schema, h.metadata)
+	return f, nil
+}
+
+func (f *file) Schema() *arrow.Schema { return f.shown }
+
+func (f *file) Settle(context.Context, formats.Projection) error { return nil }
+
+func (f *file) Rows() int64 { return f.rows() }
+
+// countRows adds up the heads of the blocks, if they are few. Each costs a read, which may cross
+// a network; a scan for no columns gets them in large reads, and in parallel.
+func (f *file) countRows() (rows int64) {
+	const few = 16
+	for b, err := range f.allBlocks() {
+		if err != nil || b.end() < f.src.Size() && (b.end()-f.size)/int64(b.index+1)*few < f.src.Size()-f.size {
+			return formats.Unknown
+		}
+		rows += b.rows
+	}
+	return rows
+}
+
+// splitSize is how many bytes of the file a split's blocks begin in.
+const splitSize = 4 << 20
+
+func (f *file) Splits() iter.Seq2[formats.Split, error] { return f.splits(splitSize) }
+
+func (f *file) splits(size int64) iter.Seq2[formats.Split, error] {
+	return func(yield func(formats.Split, error) bool) {
+		start := newBoundary()
+		start.settle(block{offset: f.size}, nil)
+		for i, offset := 0, f.size; offset < f.src.Size(); i, offset = i+1, offset+size {
+			s := &split{file: f, start: start, end: newBoundary()}
+			s.extent = formats.Extent{Kind: "block", Index: i, Offset: offset, Length: min(size, f.src.Size()-offset), Rows: formats.Unknown}
+			if start = s.end; !yield(s, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (f *file) Layout(ctx context.Context, depth int) (*formats.Node, error) {
+	root := &formats.Node{Kind: "file", Length: f.src.Size()}
+	head := root.Add("header", 0, f.size).With("codec", codecNames[f.codec])
+	head.Add("magic", 0, int64(len(magic)))
+	metadata := head.Add("metadata", int64(len(magic)), f.size-int64(len(magic))-markerSize)
+	metadata.With("keys", append([]string{schemaKey, codecKey}, f.metadata.Keys()...))
+	head.Add("sync", f.size-markerSize, markerSize).With("marker", hex.EncodeToString(f.marker[:]))
+	if depth == 0 {
+		return root.Complete(depth), nil
+	}
+	for b, err := range f.allBlocks() {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return root.Complete(depth), err
+		}
+		node := root.Add("block", b.offset, b.end()-b.offset).With("index", b.index).With("rows", b.rows)
+		node.Add("block-header", b.offset, b.data-b.offset)
+		node.Add("data", b.data, b.size)
+		node.Add("sync", b.data+b.size, markerSize)
+	}
+	return root.Complete(depth), nil
+}

@@ -1,0 +1,158 @@
+package datum
+
+import (
+	"errors"
+	"math/big"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+
+	"github.com/strata/strata/formats/avro/internal/schema"
+	"github.com/strata/strata/internal/column"
+)
+
+// pushDecimal adds a number in big-endian two's complement, unless it has more digits than precision.
+func pushDecimal(b *column.Buffer, value []byte, precision int) bool {
+	var sign int64
+	if len(value) > 0 {
+		sign = int64(int8(value[0])) >> 63
+	}
+	words := [4]uint64{uint64(sign), uint64(sign), uint64(sign), uint64(sign)}
+	bound := decimal256.GetScaleMultiplier(precision)
+	if len(value) <= 8 {
+		for _, digit := range value {
+			words[0] = words[0]<<8 | uint64(digit)
+		}
+		if magnitude := words[0] ^ uint64(sign) - uint64(sign); precision <= 18 && magnitude >= bound.LowBits() {
+			return false
+		}
+	} else {
+		for i, digit := range slices.Backward(value) {
+			if place := len(value) - 1 - i; place < 32 {
+				words[place/8] ^= uint64(digit^byte(sign)) << (place % 8 * 8)
+			} else if digit != byte(sign) {
+				return false
+			}
+		}
+		n := decimal256.New(words[3], words[2], words[1], words[0])
+		if int64(words[3])>>63 != sign || !n.Less(bound) || !bound.Negate().Less(n) {
+			return false
+		}
+	}
+	if b.Width == 16 {
+		column.Push(b, [2]uint64(words[:]))
+	} else {
+		column.Push(b, words)
+	}
+	return true
+}
+
+// appendUnscaled encodes a number in little-endian two's complement as the bytes or fixed of
+// a decimal, if it fits.
+func appendUnscaled(dst, value []byte, n *schema.Node) ([]byte, bool) {
+	sign := int64(int8(value[len(value)-1])) >> 63
+	top := len(value) - 8
+	for top > 0 && le.Uint64(value[top:]) == uint64(sign) {
+		top -= 8
+	}
+	size := top + bits.Len64(le.Uint64(value[top:])^uint64(sign))/8 + 1
+	switch {
+	case n.Kind == schema.Bytes:
+		dst = AppendLong(dst, int64(size))
+	case size > n.Size:
+		return dst, false
+	default:
+		size = n.Size
+	}
+	for ; size > len(value); size-- {
+		dst = append(dst, byte(sign))
+	}
+	for _, digit := range slices.Backward(value[:size]) {
+		dst = append(dst, digit)
+	}
+	return dst, true
+}
+
+// The rest serves decimals that no Arrow type holds, and those within JSON.
+
+// mostZeros is how far a decimal point is moved in text before an exponent takes over.
+const mostZeros = 1000
+
+func fromBytes(value []byte) *big.Int {
+	n := new(big.Int).SetBytes(value)
+	if len(value) > 0 && value[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), 8*uint(len(value))))
+	}
+	return n
+}
+
+// toWords returns a number in little-endian two's complement, in a whole number of words.
+func toWords(n *big.Int) []byte {
+	size := n.BitLen()/64*8 + 8
+	value := new(big.Int).Mod(n, new(big.Int).Lsh(big.NewInt(1), 8*uint(size))).FillBytes(make([]byte, size))
+	slices.Reverse(value)
+	return value
+}
+
+// appendDecimal reads a decimal or big-decimal and prints it.
+func (c *Cursor) appendDecimal(dst []byte, n *schema.Node) []byte {
+	value, scale := c.bytesOf(n), n.Scale
+	if n.Logical == schema.BigDecimal {
+		parts := Cursor{Data: value}
+		if value, scale = parts.Bytes(), int(parts.int()); parts.Err != nil || parts.At < len(parts.Data) {
+			c.fail(errors.New("a big-decimal is not a number and a scale"))
+		}
+	}
+	return appendDecimal(dst, fromBytes(value), scale)
+}
+
+func appendDecimal(dst []byte, unscaled *big.Int, scale int) []byte {
+	digits, negative := strings.CutPrefix(unscaled.String(), "-")
+	if negative {
+		dst = append(dst, '-')
+	}
+	switch {
+	case scale == 0:
+		return append(dst, digits...)
+	case scale < 0:
+		return append(dst, digits+"e+"+strconv.Itoa(-scale)...)
+	case scale > mostZeros:
+		return append(dst, digits+"e-"+strconv.Itoa(scale)...)
+	}
+	digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits
+	return append(dst, digits[:len(digits)-scale]+"."+digits[len(digits)-scale:]...)
+}
+
+// appendDecimalText encodes the text of a number as a decimal or big-decimal, if that holds it exactly.
+func appendDecimalText(dst []byte, text string, n *schema.Node) ([]byte, bool) {
+	mantissa, exponent, hasExponent := strings.Cut(strings.ToLower(text), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	unscaled, ok := new(big.Int).SetString(whole+fraction, 10)
+	power, err := strconv.ParseInt(exponent, 10, 64)
+	scale := int64(len(fraction)) - power
+	if !ok || hasExponent && err != nil || scale != int64(int32(scale)) {
+		return dst, false
+	}
+	if n.Logical == schema.BigDecimal {
+		parts, _ := appendUnscaled(nil, toWords(unscaled), n)
+		return AppendBytes(dst, AppendLong(parts, scale)), true
+	}
+
+	shift := int64(n.Scale) - scale
+	if max(shift, -shift) > mostZeros {
+		return dst, false
+	}
+	factor := new(big.Int).Exp(big.NewInt(10), big.NewInt(max(shift, -shift)), nil)
+	if shift >= 0 {
+		unscaled.Mul(unscaled, factor)
+	} else if _, rest := unscaled.QuoRem(unscaled, factor, new(big.Int)); rest.Sign() != 0 {
+		return dst, false
+	}
+	if len(strings.TrimPrefix(unscaled.String(), "-")) > n.Precision {
+		return dst, false
+	}
+	return appendUnscaled(dst, toWords(unscaled), n)
+}

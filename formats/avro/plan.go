@@ -1,0 +1,74 @@
+package avro
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/avro/internal/schema"
+	"github.com/strata/strata/formats/internal/ipcmeta"
+	"github.com/strata/strata/formats/internal/typemap"
+	"github.com/strata/strata/internal/types"
+)
+
+// Schema returns the .avsc that a file of these columns is written with, ending with a line end.
+func Schema(columns *arrow.Schema) (string, error) {
+	text := derive(columns)
+	value, err := schema.ParseLoosely([]byte(text))
+	if err != nil {
+		return "", err
+	}
+	var indented bytes.Buffer
+	err = json.Indent(&indented, schema.AppendJSON(nil, value), "", "  ")
+	return indented.String() + "\n", err
+}
+
+// plan works out the header for some columns, and how they lie in its schema.
+func plan(columns *arrow.Schema) (h header, table *schema.Column, err error) {
+	h.schema = derive(columns)
+	root, err := schema.Parse([]byte(h.schema))
+	if err != nil {
+		return h, nil, err
+	}
+	// Whatever read these columns has held them to the user's limits.
+	if table, err = schema.Table(root, formats.Limits{Depth: math.MaxInt32, Columns: math.MaxInt32 / 4}); err != nil {
+		return h, nil, err
+	}
+
+	metadata := ipcmeta.Without(columns.Metadata(), originalKey, typemap.Key)
+	var keys, values []string
+	for i, key := range metadata.Keys() {
+		// Some readers fail on a header that is not text. The remembered schema carries such entries.
+		if value := metadata.Values()[i]; !strings.HasPrefix(key, reservedPrefix) && utf8.ValidString(key) && utf8.ValidString(value) {
+			keys, values = append(keys, key), append(values, value)
+		}
+	}
+	plain, _ := shownSchema(table, h.schema, arrow.Metadata{})
+	if len(keys) < metadata.Len() || !slices.EqualFunc(columns.Fields(), plain.Fields(), survives) {
+		keys, values = append(keys, typemap.Key), append(values, typemap.Remember(arrow.NewSchema(columns.Fields(), &metadata)))
+	}
+	h.metadata = arrow.NewMetadata(keys, values)
+	return h, table, nil
+}
+
+// survives says whether the Avro schema alone gives a field back with all that it had.
+func survives(field, back arrow.Field) bool {
+	for i, key := range field.Metadata.Keys() {
+		if value, ok := back.Metadata.GetValue(key); !ok || value != field.Metadata.Values()[i] {
+			return false
+		}
+	}
+	if field.Name != back.Name || field.Nullable != back.Nullable || field.Type.ID() != back.Type.ID() {
+		return false
+	}
+	if children := types.Children(field.Type); len(children) > 0 {
+		return slices.EqualFunc(children, types.Children(back.Type), survives)
+	}
+	return arrow.TypeEqual(field.Type, back.Type)
+}

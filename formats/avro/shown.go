@@ -1,0 +1,140 @@
+package avro
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/avro/internal/datum"
+	"github.com/strata/strata/formats/avro/internal/schema"
+	"github.com/strata/strata/formats/internal/ipcmeta"
+	"github.com/strata/strata/formats/internal/typemap"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/types"
+)
+
+// ParseSchema returns the columns that an .avsc describes. Defaults, aliases and the symbols of
+// enums are in the fields' metadata, under the keys in package formats. An Avro file written
+// with these columns has that very schema.
+func ParseSchema(avsc []byte) (*arrow.Schema, error) {
+	root, err := schema.Parse(avsc)
+	if err != nil {
+		return nil, err
+	}
+	table, err := schema.Table(root, formats.Limits{}.OrDefault())
+	if err != nil {
+		return nil, err
+	}
+	shown, err := shownSchema(table, string(schema.Print(root)), arrow.Metadata{})
+	if err != nil {
+		return nil, err
+	}
+	return shown, nil
+}
+
+// storedSchema is the schema of the batches that package datum reads and writes.
+func storedSchema(table *schema.Column) *arrow.Schema {
+	return arrow.NewSchema(columnsOf(table, table.Type), nil)
+}
+
+// columnsOf lists the fields of a table's type. Where a whole row may be null, so may each of them.
+func columnsOf(table *schema.Column, t arrow.DataType) []arrow.Field {
+	fields := types.Children(t)
+	for i := range fields {
+		fields[i].Nullable = fields[i].Nullable || table.Nullable
+	}
+	return fields
+}
+
+// shownSchema is the schema that the reader of a file sees. It is usable even beside an error,
+// which is about a default that it lacks.
+func shownSchema(table *schema.Column, text string, metadata arrow.Metadata) (*arrow.Schema, error) {
+	d := describer{defaults: map[*schema.Field]string{}}
+	fields := columnsOf(table, d.describe(table, nil).Type)
+	metadata = ipcmeta.Without(metadata, originalKey)
+	metadata = arrow.NewMetadata(append(metadata.Keys(), originalKey), append(metadata.Values(), text))
+	return typemap.Recall(arrow.NewSchema(fields, &metadata)), d.err
+}
+
+// A describer adds to columns what their schema says of them beyond their types.
+type describer struct {
+	defaults map[*schema.Field]string // a named type may be used many times
+	err      error
+}
+
+// describe takes a column and, if it is in a record, its field.
+func (d *describer) describe(c *schema.Column, declared *schema.Field) arrow.Field {
+	field := c.Field
+	if len(c.Children) > 0 {
+		children := make([]arrow.Field, len(c.Children))
+		for i, child := range c.Children {
+			var inner *schema.Field
+			if c.Node.Kind == schema.Record {
+				inner = &c.Node.Fields[i]
+			}
+			children[i] = d.describe(child, inner)
+		}
+		field.Type = types.WithChildren(c.Type, children)
+	}
+
+	var keys, values []string
+	add := func(key, value string) { keys, values = append(keys, key), append(values, value) }
+	if c.Node.Kind == schema.Enum {
+		add(formats.SymbolsKey, jsonText(schema.Strings(c.Node.Symbols)))
+		if symbol, ok := c.Node.Attributes.Get("default").(string); ok {
+			add(formats.SymbolDefaultKey, symbol)
+		}
+	}
+	if declared != nil {
+		if aliases, _ := declared.Attributes.Get("aliases").([]any); len(aliases) > 0 {
+			add(formats.AliasesKey, jsonText(aliases))
+		}
+		if text := d.defaultOf(c, declared); text != "" {
+			add(formats.DefaultKey, text)
+		}
+		if name := declared.Shown(); name != declared.Name {
+			add(typemap.OriginalName, name)
+		}
+	}
+	field.Metadata = arrow.NewMetadata(keys, values)
+	return field
+}
+
+func jsonText(value any) string { return string(schema.AppendJSON(nil, value)) }
+
+func (d *describer) defaultOf(c *schema.Column, declared *schema.Field) string {
+	text, known := d.defaults[declared]
+	if value, ok := declared.Attributes.Lookup("default"); ok && !known {
+		if text = showDefault(c, value); text == "" && d.err == nil {
+			d.err = fmt.Errorf("field %q: the default %.60s is not a value of its type", c.Path(), jsonText(value))
+		}
+		d.defaults[declared] = text
+	}
+	return text
+}
+
+// showDefault prints a default as the JSON writer would print it in its column, by reading it as
+// a row. It returns nothing for one that is invalid.
+func showDefault(c *schema.Column, value any) string {
+	if value == nil && c.Nullable {
+		return "null"
+	}
+	data, ok := datum.AppendJSON(nil, schema.AppendJSON(nil, value), c.Declared, datum.Default)
+	if !ok {
+		return ""
+	}
+	row := &schema.Node{Kind: schema.Record}
+	table := &schema.Column{Declared: row, Node: row, Children: []*schema.Column{c}}
+	decoder := datum.NewDecoder(table, nil, arrow.NewSchema([]arrow.Field{c.Field}, nil), formats.Limits{}.OrDefault())
+	defer decoder.Free()
+	if _, _, err := decoder.Decode(slices.Grow(data, datum.Slack), 1); err != nil {
+		return ""
+	}
+	batch := decoder.Batch()
+	defer batch.Release()
+	view := column.ViewOf(batch.Column(0).Data())
+	return string(render.JSON(&view)(nil, 0))
+}
