@@ -23,6 +23,9 @@ type Input struct {
 	Text   formats.TextOptions // its Types apply to every format
 	Limits formats.Limits
 
+	// Schema, if set, is what the rows are read as, by Avro's rules of resolution.
+	Schema *arrow.Schema
+
 	Select []string // columns, and fields as a.b; by default all
 	Limit  *int64   // the most rows to take
 
@@ -48,6 +51,9 @@ type Output struct {
 
 	formats.WriteOptions
 
+	// Append adds the rows to the file, if there is one, in its own schema and dialect.
+	Append bool
+
 	// NewWriter, if set, takes the place of a format's.
 	NewWriter func(io.Writer, *arrow.Schema) formats.Writer
 }
@@ -61,20 +67,22 @@ type Report struct {
 
 // Run converts the input to the output.
 func Run(ctx context.Context, in Input, out Output) (Report, error) {
-	dst, err := newDestination(out, in)
+	dst, err := newDestination(ctx, out, in)
 	if err != nil {
 		return Report{}, err
 	}
 	defer dst.Abort()
 	in.Text.KeepOffsets = in.Text.KeepOffsets || dst.format.Text && out.NewWriter == nil
+	in.Text.KeepText = dst.textColumns()
 	j, err := start(ctx, in, out.Path)
 	if err != nil {
 		return Report{}, err
 	}
 	defer j.close()
 
-	// A staged file can start again if a guessed type proves wrong. A stream cannot.
-	err = j.attempt(ctx, !dst.Staged(), dst.Restart, func(schema *arrow.Schema, rows pipeline.Rows) error {
+	// A staged file can start again if a guessed type proves wrong. A stream cannot,
+	// and whether rows fit an existing file must not rest on a guess.
+	err = j.attempt(ctx, !dst.Staged() || dst.existing != nil, dst.Restart, func(schema *arrow.Schema, rows pipeline.Rows) error {
 		return dst.write(ctx, schema, rows, in.Budget, j.meter.addRows)
 	})
 	if err == nil {

@@ -24,11 +24,13 @@ type destination struct {
 	name    string
 	format  *formats.Format
 	written int64
+
+	existing *existing // what is appended to, if anything
 }
 
 const streamFormat = "jsonl"
 
-func newDestination(out Output, in Input) (d *destination, err error) {
+func newDestination(ctx context.Context, out Output, in Input) (d *destination, err error) {
 	d = &destination{opts: out, name: out.Path}
 	if d.format, err = outputFormat(out); err != nil {
 		return nil, err
@@ -38,6 +40,9 @@ func newDestination(out Output, in Input) (d *destination, err error) {
 	}
 	if d.opts.Threads = in.Threads; !d.format.Text && out.GroupSize == 0 && in.GroupSize() < formats.DefaultGroupSize {
 		d.opts.GroupSize = in.GroupSize()
+	}
+	if out.Append {
+		return d, d.fail(d.openToAppend(ctx, in))
 	}
 	if out.Path != storage.Standard {
 		d.Output, err = storage.Create(out.Path, in.Overwrite)
@@ -115,6 +120,9 @@ func (d *destination) newWriter(schema *arrow.Schema) (formats.Writer, error) {
 }
 
 func (d *destination) write(ctx context.Context, schema *arrow.Schema, rows pipeline.Rows, budget pipeline.Budget, appended func(int64)) error {
+	if d.existing != nil {
+		return d.writeAppended(ctx, schema, rows, budget, appended)
+	}
 	w, err := d.newWriter(schema)
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 	j = &job{Input: in, query: pushdown.Query{Select: in.Select}, meter: newMeter(in.Progress)}
 	opts := pushdown.Options{
 		Read:      formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note},
+		Schema:    in.Schema,
 		Format:    in.Format,
 		Stdin:     in.Stdin,
 		BytesRead: &j.meter.bytes,
@@ -51,7 +52,7 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 		if j.table.Reads(in.Rejects) || storage.SameFile(in.Rejects, output) {
 			err = formats.Usage("--rejects %s names a file that the job reads or writes already", in.Rejects)
 		} else {
-			err = j.rejects.create(in)
+			err = j.rejects.create(ctx, in)
 		}
 	}
 	if err != nil {

@@ -34,7 +34,7 @@ var rejectsSchema = arrow.NewSchema([]arrow.Field{
 }, nil)
 
 // create starts the file, in the format of its extension or else as JSON Lines.
-func (r *rejects) create(in Input) error {
+func (r *rejects) create(ctx context.Context, in Input) error {
 	if in.Rejects == storage.Standard {
 		return formats.Usage("--rejects needs a file")
 	}
@@ -42,7 +42,7 @@ func (r *rejects) create(in Input) error {
 	if all.ByExtension(in.Rejects) == nil {
 		out.Format = streamFormat
 	}
-	dst, err := newDestination(out, in)
+	dst, err := newDestination(ctx, out, in)
 	if err == nil {
 		r.dst = dst
 	}

@@ -4,8 +4,11 @@ import "github.com/apache/arrow-go/v18/arrow"
 
 // Appending is what a row format needs to add rows to a file that has some.
 type Appending struct {
-	// Schema is what the new rows must be converted to.
+	// Schema is what the new rows must be converted to. Text takes its columns in any type.
 	Schema *arrow.Schema
+
+	// Unnamed says that the file has no header, so columns go by their position.
+	Unnamed bool
 
 	// Writer writes only the bytes that go after the file's last. Its groups count rows from zero.
 	Writer Writer

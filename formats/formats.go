@@ -49,6 +49,9 @@ type Format struct {
 	// NewWriter starts a file. It refuses options that the format cannot honour with a [UsageError].
 	NewWriter func(dst io.Writer, schema *arrow.Schema, opts WriteOptions) (Writer, error)
 
+	// Describe writes a schema as the format's own tools would show it. It is nil for text.
+	Describe func(schema *arrow.Schema) (string, error)
+
 	// Append continues an existing file, in its own schema, dialect and codec, writing to dst.
 	// It is nil for a format whose files end in a footer or a closing bracket.
 	Append func(ctx context.Context, existing Source, dst io.Writer, opts ReadOptions) (Appending, error)

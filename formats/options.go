@@ -29,9 +29,13 @@ type TextOptions struct {
 	DateFormat  string   // a strftime pattern for dates and times
 	DecimalMark byte     // '.' or ','; zero means find it
 	Records     string   // the dotted path of the array of rows inside a JSON wrapper
+	RowTag      string   // the name of the XML elements that are the rows, at any depth
 
 	// Types fixes the types of columns, by name or dotted path.
 	Types map[string]arrow.DataType
+
+	// KeepText names the columns, by dotted path, whose text stays text whatever it looks like.
+	KeepText map[string]bool
 
 	// KeepOffsets leaves times with a UTC offset as text, since an instant would forget the offset.
 	KeepOffsets bool

@@ -12,6 +12,10 @@ import (
 
 // mergedSchema merges the files' schemas by name, at every depth, and adds the columns of folders.
 func (t *Table) mergedSchema() (*arrow.Schema, error) {
+	if declared := t.opts.Schema; declared != nil {
+		metadata := declared.Metadata()
+		return arrow.NewSchema(t.withFixedTypes(declared.Fields()), &metadata), nil
+	}
 	files := t.files()
 	merged, metadata := t.fieldsOf(files[0]), files[0].file.Schema().Metadata()
 	last := files[0].file.Schema()

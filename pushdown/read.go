@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/evolve"
 	"github.com/strata/strata/internal/cast"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/types"
@@ -19,14 +20,15 @@ type fileReader struct {
 	*Scan
 	in        *input
 	columns   formats.Projection
-	asStored  bool                 // its columns are the needed ones already
+	asStored  bool // its columns are the needed ones already
+	convert   func(arrow.RecordBatch) (arrow.RecordBatch, error)
 	constants map[int]*column.View // the values of its folders, by needed column
 }
 
 func (s *Scan) newFileReader(in *input) (*fileReader, error) {
 	r := &fileReader{Scan: s, in: in, columns: s.projection(in), constants: map[int]*column.View{}}
 	own := r.columns.Schema(in.file.Schema())
-	r.asStored = own.Equal(s.needed)
+	r.asStored = own.Equal(s.needed) && s.table.opts.Schema == nil
 	for _, v := range in.folderValues() {
 		if at := s.needed.FieldIndices(v.key); len(at) > 0 && !own.HasField(v.key) {
 			var err error
@@ -35,25 +37,55 @@ func (s *Scan) newFileReader(in *input) (*fileReader, error) {
 			}
 		}
 	}
+	r.convert = func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, s.needed) }
+	if s.table.opts.Schema != nil {
+		return r, r.resolve(own)
+	}
 	return r, nil
+}
+
+// resolve makes the reader convert by the rules of a declared schema, once --type has had its say.
+func (r *fileReader) resolve(own *arrow.Schema) error {
+	retyped, wanted := arrow.NewSchema(r.table.withFixedTypes(own.Fields()), nil), r.needed.Fields()
+	for i := range r.constants { // a placeholder, until the folder's value takes its place
+		wanted[i].Nullable, wanted[i].Metadata = true, arrow.MetadataFrom(map[string]string{formats.DefaultKey: "null"})
+	}
+	resolution, err := evolve.Resolve(retyped, arrow.NewSchema(wanted, nil), r.in.format.Text)
+	if err != nil && r.in.format.Text && r.in.file.Rows() == formats.Unknown {
+		return formats.ErrWiden // the column may turn up further on
+	}
+	r.convert = func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		typed, err := cast.Batch(batch, retyped)
+		if err != nil {
+			return nil, err
+		}
+		defer typed.Release()
+		batch, err = resolution.Batch(typed)
+		return batch, unresolved(err)
+	}
+	return unresolved(err)
+}
+
+func unresolved(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("it cannot be read with --schema: %w", err)
 }
 
 // projection returns what a file has of the needed columns.
 func (s *Scan) projection(in *input) formats.Projection {
-	if s.picks == nil {
+	if s.picks == nil { // with a declared schema too, so that a text key that appears late is noticed
 		return nil
 	}
 	return s.keep(in.file.Schema().Fields(), s.needed.Fields(), nil)
 }
 
 func (s *Scan) keep(have, wanted []arrow.Field, prefix []string) formats.Projection {
-	keep, index := formats.Projection{}, make(map[string]int, len(have))
-	for i, field := range slices.Backward(have) {
-		index[field.Name] = i
-	}
-	for _, want := range wanted {
-		i, ok := index[want.Name]
-		if !ok {
+	keep := formats.Projection{}
+	for w, i := range evolve.Sources(have, wanted) {
+		want := wanted[w]
+		if i < 0 || have[i].Name != want.Name && s.table.opts.Schema == nil { // aliases are for declared schemas
 			continue
 		}
 		keep[i] = nil
@@ -96,7 +128,7 @@ func (r *fileReader) conform(batch arrow.RecordBatch) (arrow.RecordBatch, error)
 	}
 	defer batch.Release()
 	if !r.asStored {
-		converted, err := cast.Batch(batch, r.needed)
+		converted, err := r.convert(batch)
 		if err != nil {
 			return nil, err
 		}

@@ -33,11 +33,24 @@ type Scan struct {
 // formats.ErrWiden; a scan from Settle does not.
 func (t *Table) Plan(ctx context.Context, q Query) (*Scan, error) {
 	scan, err := t.plan(q)
-	if err != nil {
+	if err != nil || scan.mayMissLateColumns() {
 		// A column that the sample lacks, or has the wrong type for, may turn up further on.
 		return t.Settle(ctx, q)
 	}
 	return scan, nil
+}
+
+// mayMissLateColumns says whether a selection passes over unknown keys of text that could turn out
+// to be wanted: those that another file or a declared schema has, and this file's sample does not.
+func (s *Scan) mayMissLateColumns() bool {
+	if s.picks == nil {
+		return false
+	}
+	needed := len(columnNames(nil, s.needed.Fields()))
+	return slices.ContainsFunc(s.table.files(), func(in *input) bool {
+		guessed := in.format.Text && in.file.Rows() == formats.Unknown
+		return guessed && len(columnNames(nil, s.projection(in).Schema(in.file.Schema()).Fields())) < needed
+	})
 }
 
 // Settle plans a query with final types, reading as much as that takes.

@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"sync/atomic"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/evolve"
 	"github.com/strata/strata/internal/parallel"
 	"github.com/strata/strata/internal/storage"
 )
@@ -20,6 +24,9 @@ type Options struct {
 	// Read applies to every file. Its Text.Types apply to binary formats too,
 	// and its Text.MaxRows to the table as a whole.
 	Read formats.ReadOptions
+
+	// Schema, if set, is what every file is read as, by the rules of package evolve.
+	Schema *arrow.Schema
 
 	Format string    // empty means recognise each file
 	Stdin  io.Reader // what the name "-" reads
@@ -151,6 +158,10 @@ func (t *Table) recognize(ctx context.Context, in *input) (err error) {
 func (t *Table) openFile(ctx context.Context, in *input, maxRows int64) error {
 	opts := t.opts.Read
 	opts.Text.MaxRows = maxRows
+	if t.opts.Schema != nil {
+		opts.Text.Types = evolve.LeafTypes(t.opts.Schema)
+		maps.Copy(opts.Text.Types, t.opts.Read.Text.Types)
+	}
 	if note := opts.Note; note != nil {
 		opts.Note = func(message string) { note(in.Name + ": " + message) }
 	}

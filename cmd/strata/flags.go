@@ -13,6 +13,7 @@ import (
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/schemas"
 )
 
 // inputFlags adds the flags of every command that reads rows.
@@ -22,6 +23,10 @@ func inputFlags(cmd *cobra.Command) *convert.Input {
 	f.Var(namesValue(&in.Select), "select", "take only these columns, in this order; a.b is a field of a struct")
 	f.Var(countValue(0, func(n int64) { in.Limit = &n }), "limit", "take only the first N rows")
 	f.Var(typesValue(&text.Types), "type", "read a column as this type, such as zip=string or price='decimal(9,2)'; repeatable")
+	f.Var(value{"FILE", func(name string) (err error) {
+		in.Schema, err = schemas.Load(name)
+		return err
+	}}, "schema", "read as this schema: an .avsc file, or the output of schema --as json")
 	f.Var(textValue("FORMAT", &in.Format), "from", "the input's format, if it is not recognised")
 	f.Var(textValue("FILE", &in.Rejects), "rejects", "set malformed rows of text aside in this file, and go on")
 	f.BoolVar(&in.Overwrite, "overwrite", false, "replace existing output")
@@ -48,6 +53,7 @@ func inputFlags(cmd *cobra.Command) *convert.Input {
 		return nil
 	}}, "decimal-mark", "CSV input: '.' or ',', where the file does not settle it")
 	f.Var(textValue("PATH", &text.Records), "records", "JSON input: the array of rows inside a wrapper, such as data.items")
+	f.Var(textValue("NAME", &text.RowTag), "row-tag", "XML input: the elements that are the rows, at any depth")
 	f.BoolVar(&text.AllText, "all-text", false, "text input: infer no types")
 	f.Var(textValue("NAME", &text.Encoding), "encoding", "text input: its encoding if not UTF-8, such as windows-1252")
 

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/strata/strata/convert"
+	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/schemas"
 )
 
@@ -17,15 +18,27 @@ func (a *app) schemaCommand() *cobra.Command {
 		Long:  "Print the columns and their types. For text, the types hold for every row.\n" + inputHelp,
 		Example: `  strata schema orders.csv
   strata schema huge.jsonl --limit 1000
-  strata schema orders.parquet --as json`,
+  strata schema orders.parquet --as sql
+  strata schema --compare old.avsc new.avsc`,
 		Args: needs(1, "an input"),
 	}
 	notation := "text"
 	cmd.Flags().Var(textValue("NOTATION", &notation), "as", "how to write it: "+strings.Join(schemas.Notations(), ", "))
 	completeWith(cmd, "as", schemas.Notations()...)
 	asJSON := cmd.Flags().Bool("json", false, "the same as --as json")
+	compare := cmd.Flags().Bool("compare", false, "list what changed from OLD to NEW, each a schema file or data; exit 1 if new readers could not read old data")
 	in := inputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *compare {
+			if len(args) != 2 {
+				return formats.Usage("--compare takes two schemas or inputs, the old and the new")
+			}
+			comparison, err := convert.CompareSchemas(cmd.Context(), a.prepare(in, nil), args[0], args[1])
+			if a.console.clear(); err != nil {
+				return err
+			}
+			return printComparison(comparison, *asJSON)
+		}
 		if *asJSON {
 			notation = "json"
 		}

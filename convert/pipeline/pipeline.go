@@ -89,6 +89,23 @@ func Limit(rows Rows, n int64) Rows {
 	}
 }
 
+// Transform replaces each batch with the new reference that change makes of it.
+func Transform(rows Rows, change func(arrow.RecordBatch) (arrow.RecordBatch, error)) Rows {
+	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
+		return func(yield func(arrow.RecordBatch, error) bool) {
+			for batch, err := range rows(ctx) {
+				if original := batch; err == nil {
+					batch, err = change(original)
+					original.Release()
+				}
+				if !yield(batch, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Encode writes rows, within half of the memory, and closes the writer.
 // It tells appended the number of rows in each unit.
 func Encode(ctx context.Context, rows Rows, w formats.Writer, budget Budget, appended func(rows int64)) error {

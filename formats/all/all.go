@@ -10,19 +10,21 @@ import (
 	"strings"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/avro"
 	"github.com/strata/strata/formats/csv"
 	"github.com/strata/strata/formats/internal/text"
 	"github.com/strata/strata/formats/ipc"
 	"github.com/strata/strata/formats/json"
 	"github.com/strata/strata/formats/orc"
 	"github.com/strata/strata/formats/parquet"
+	"github.com/strata/strata/formats/xml"
 	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/suggest"
 )
 
 // Formats lists every format. The first is what text is taken for when it resembles no other.
 var Formats = []*formats.Format{
-	&csv.CSV, &csv.TSV, &json.JSON, &json.Lines, &orc.Format, &parquet.Format, &ipc.Format,
+	&csv.CSV, &csv.TSV, &json.JSON, &json.Lines, &xml.Format, &avro.Format, &orc.Format, &parquet.Format, &ipc.Format,
 }
 
 // Names lists the formats' names.

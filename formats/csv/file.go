@@ -12,7 +12,6 @@ import (
 	"github.com/strata/strata/formats/internal/infer"
 	"github.com/strata/strata/formats/internal/text"
 	"github.com/strata/strata/internal/parse"
-	"github.com/strata/strata/internal/types"
 )
 
 type file struct {
@@ -95,10 +94,12 @@ func (f *file) decide() error {
 	for i, name := range makeUnique(f.names) {
 		col := f.columns[i]
 		if t, ok := f.rules.Types[name]; ok {
-			if !parse.CanPush(t) {
-				return formats.Usage("--type %s: a cell of text cannot be read as %s", name, types.Name(t))
+			if !parse.CanPush(t) { // a nested value is JSON in its cell, for the caller to parse
+				t = arrow.BinaryTypes.String
 			}
 			col.Fix(t)
+		} else if f.rules.KeepText[name] {
+			col.Fix(arrow.BinaryTypes.String)
 		}
 		if col.Doubt != "" && f.rows != formats.Unknown {
 			f.note(fmt.Sprintf("column %q stays text: %s", name, col.Doubt))

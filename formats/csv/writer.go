@@ -31,6 +31,14 @@ const (
 
 // newWriter writes delimited text. A null is an empty cell, and the empty string a quoted one.
 func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions, delimiter byte) (formats.Writer, error) {
+	template, err := newTemplate(schema, opts, delimiter)
+	if err != nil {
+		return nil, err
+	}
+	return textout.NewWriter(dst, schema, opts, *template)
+}
+
+func newTemplate(schema *arrow.Schema, opts formats.WriteOptions, delimiter byte) (*textout.Template, error) {
 	separator := string([]byte{cmp.Or(opts.Delimiter, delimiter)})
 	if strings.Contains(quotedAlways, separator) {
 		return nil, formats.Usage("the delimiter cannot be %q", separator)
@@ -75,7 +83,7 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions, d
 		}
 		return values.quoting(v, fill)
 	}
-	return textout.NewWriter(dst, schema, opts, template)
+	return &template, nil
 }
 
 func printsAsScalar(t arrow.DataType) bool {

@@ -26,7 +26,7 @@ var (
 )
 
 func format(name string, array bool, extensions ...string) formats.Format {
-	return formats.Format{
+	f := formats.Format{
 		Name:       name,
 		Extensions: extensions,
 		Text:       true,
@@ -37,6 +37,10 @@ func format(name string, array bool, extensions ...string) formats.Format {
 			return newWriter(dst, schema, opts, array)
 		},
 	}
+	if !array {
+		f.Append = appendTo
+	}
+	return f
 }
 
 // resembles tells JSON from a CSV header such as "[id],[name]".

@@ -74,7 +74,7 @@ func (pl *planner) of(sh *shape, path string) *plan {
 	case k == kindBool:
 		return newLeaf(opBool, arrow.FixedWidthTypes.Boolean, path)
 	case k == kindString:
-		if t := sh.moments.Type(pl.rules.KeepOffsets); !sh.notMoment && t != nil {
+		if t := sh.moments.Type(pl.rules.KeepOffsets); !sh.notMoment && t != nil && !pl.rules.KeepText[path] {
 			return newLeaf(opMoment, t, path)
 		}
 		return newLeaf(opString, arrow.BinaryTypes.String, path)

@@ -13,6 +13,14 @@ import (
 
 // newWriter writes an object a line: as the elements of one array, or else as JSON Lines.
 func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions, array bool) (formats.Writer, error) {
+	template, err := newTemplate(schema, opts, array)
+	if err != nil {
+		return nil, err
+	}
+	return textout.NewWriter(dst, schema, opts, *template)
+}
+
+func newTemplate(schema *arrow.Schema, opts formats.WriteOptions, array bool) (*textout.Template, error) {
 	switch {
 	case opts.Spreadsheet:
 		return nil, formats.Usage("--spreadsheet applies to CSV and TSV, not to JSON")
@@ -35,5 +43,5 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions, a
 	} else {
 		template.Joints[schema.NumFields()] += "\n"
 	}
-	return textout.NewWriter(dst, schema, opts, template)
+	return &template, nil
 }

@@ -40,6 +40,9 @@ func appendDecimal(dst []byte, v decimal128.Num) []byte {
 }
 
 func readDecimal(in *stream.Reader) decimal128.Num {
+	if short, ok := in.QuickUvarint(); ok {
+		return decimal128.FromI64(int64(short>>1) ^ -int64(short&1))
+	}
 	var high, low uint64
 	for shift := 0; ; shift += 7 {
 		b := in.Byte()

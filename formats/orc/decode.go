@@ -189,7 +189,7 @@ func (c *columnReader) read(n int, exists []byte) error {
 	if p, ok := c.values.(parent); ok {
 		err = p.readRows(n, present)
 	} else if err = c.values.(packer).read(values); err == nil && present != nil {
-		spread(c.out, present, values)
+		c.out.Spread(first, present)
 	}
 	if err == nil && present != nil && c.out.Shape != column.Union {
 		c.out.SetNulls(first, present)
@@ -210,7 +210,7 @@ func (c *columnReader) nextPresent(n int, exists []byte) ([]byte, error) {
 		return nil, err
 	}
 	c.merged = pool.Resize(c.merged[:0], n)
-	spreadValues(c.merged, exists, copy(c.merged, own))
+	column.SpreadValues(c.merged, copy(c.merged, own), exists)
 	return c.merged, nil
 }
 
@@ -231,46 +231,4 @@ func (c *columnReader) skip(n int64) error {
 		return nil
 	}
 	return c.blame(c.values.skip(values))
-}
-
-// spread moves the last values of a buffer apart, to leave a zero or empty row for each null.
-func spread(out *column.Buffer, present []byte, values int) {
-	first, nulls := out.Len-values, len(present)-values
-	if out.Offsets != nil {
-		out.ExtendOffsets(nulls)
-		offsets := out.Offsets[first:]
-		for i := len(present) - 1; i >= 0; i-- {
-			offsets[i+1] = offsets[values]
-			values -= int(present[i])
-		}
-		return
-	}
-	width := max(out.Width, 1)
-	out.ExtendBytes(nulls, nulls*width)
-	switch rows := out.Values[first*width:]; width {
-	case 1:
-		spreadValues(rows, present, values)
-	case 2:
-		spreadValues(pool.As[uint16](rows), present, values)
-	case 4:
-		spreadValues(pool.As[uint32](rows), present, values)
-	case 8:
-		spreadValues(pool.As[uint64](rows), present, values)
-	default:
-		pairs := pool.As[[2]uint64](rows)
-		for i := len(present) - 1; i >= 0; i-- {
-			values -= int(present[i])
-			keep := -uint64(present[i])
-			pairs[i] = [2]uint64{pairs[values][0] & keep, pairs[values][1] & keep}
-		}
-	}
-}
-
-// spreadValues has no branch, since nulls are as hard to predict as anything.
-func spreadValues[T uint8 | uint16 | uint32 | uint64](rows []T, present []byte, values int) {
-	rows = rows[:len(present)]
-	for i := len(present) - 1; i >= 0; i-- {
-		values -= int(present[i])
-		rows[i] = rows[values] & -T(present[i])
-	}
 }

@@ -122,14 +122,12 @@ type dictionaryBytes struct {
 	indexes *rle.Reader[int64]
 	from    columnStreams
 	entries *column.Buffer // read when first needed
-
-	weighed int // how many of the next indexes have been checked, and their size
-	size    int64
 }
 
+// weigh also checks the indexes.
 func (d *dictionaryBytes) weigh(n int, _ int64) (int64, error) {
-	if n == d.weighed {
-		return d.size, nil
+	if n == 0 {
+		return 0, nil
 	}
 	indexes, err := d.indexes.Peek(n)
 	if err == nil && d.entries == nil {
@@ -146,7 +144,6 @@ func (d *dictionaryBytes) weigh(n int, _ int64) (int64, error) {
 		}
 		size += int64(ends[i] - starts[i])
 	}
-	d.weighed, d.size = n, size
 	return size, nil
 }
 
@@ -161,7 +158,6 @@ func (d *dictionaryBytes) read(n int) error {
 		return errRowTooLarge
 	}
 	indexes, err := d.indexes.Next(n)
-	d.weighed, d.size = 0, 0
 	values := pool.Resize(out.Values, end+int(size)+shortEntry)
 	ends := out.ExtendOffsets(n)[:len(indexes)]
 	offsets, entries := d.entries.Offsets, d.entries.Values[:len(d.entries.Values)+shortEntry]

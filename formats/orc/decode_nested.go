@@ -168,7 +168,7 @@ func (d *unions) readRows(n int, present []byte) error {
 	copy(rows, tags)
 	var exists []byte
 	if present != nil {
-		spreadValues(rows, present, values)
+		column.SpreadValues(rows, values, present)
 		counts[0] = bytes.Count(rows, []byte{0})
 		d.exists = pool.Grow(d.exists[:0], counts[0])
 		for i, tag := range rows {

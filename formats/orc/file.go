@@ -68,8 +68,8 @@ const (
 
 func (f *file) readTail() error {
 	size := f.src.Size()
-	if size <= int64(len(magic)) {
-		return formats.Corrupt("%d bytes are too few for an ORC file", size)
+	if size == 0 {
+		return formats.ErrEmpty // as Hive leaves a bucket without rows
 	}
 	tail, err := formats.ReadRange(f.src, max(size-tailGuess, 0), min(size, tailGuess))
 	if err != nil {

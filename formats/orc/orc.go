@@ -13,8 +13,8 @@
 // Every node of the type tree is a column, numbered with parents before children. A column has
 // an entry only where its parent has a value, and its other streams only where PRESENT says so.
 //
-// The layers are streams (internal/stream), run lengths (internal/rle), columns (decode_*.go and
-// encode_*.go) and stripes (scan.go and writer.go). Where the specification is silent or wrong,
+// The layers are streams (internal/stream), run lengths (internal/rle), columns (decode*.go and
+// encode*.go) and stripes (scan.go and writer.go). Where the specification is silent or wrong,
 // Apache's Java and C++ libraries decide.
 package orc
 

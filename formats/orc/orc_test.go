@@ -129,7 +129,6 @@ func TestNoRows(t *testing.T) {
 func samples(t testing.TB) [][]byte {
 	return [][]byte{
 		formattest.Sample(t, Format), formattest.Sample(t, Format, formats.WriteOptions{Compression: "none", Bloom: []string{"id", "s"}}),
-		fixture(t, "v11-none.orc"),
 	}
 }
 
@@ -139,7 +138,9 @@ func TestDamage(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) { formattest.Fuzz(f, Format, samples(f)...) }
+func FuzzRead(f *testing.F) {
+	formattest.Fuzz(f, Format, append(samples(f), fixture(f, "v11-none.orc"))...)
+}
 
 func BenchmarkWrite(b *testing.B) {
 	batch, _ := large(b)

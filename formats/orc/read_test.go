@@ -79,7 +79,10 @@ func TestErrorsNameThePlace(t *testing.T) {
 
 func TestEveryTruncationIsAnError(t *testing.T) {
 	whole := formattest.Sample(t, Format)
-	for size := range len(whole) {
+	if err := readError(nil); !errors.Is(err, formats.ErrEmpty) {
+		t.Errorf("no bytes gave %v", err)
+	}
+	for size := 1; size < len(whole); size++ {
 		if err := readError(whole[:size]); !errors.Is(err, formats.ErrCorrupt) {
 			t.Fatalf("the first %d bytes gave %v", size, err)
 		}

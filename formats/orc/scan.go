@@ -183,16 +183,13 @@ func (sc *scan) read(ctx context.Context, rows formats.Range, yield func(arrow.R
 func (sc *scan) step(most int64) error {
 	room := sc.target - sc.filled
 	limit := room + sc.target/4
-	for {
-		rows := max(min(room/sc.width, most), 1)
+	for rows := max(min(room/sc.width, most), 1); ; rows /= 2 {
 		size, err := sc.table.weigh(int(rows), limit)
 		if err != nil {
 			return err
 		}
-		size += rows * sc.table.fixed
-		sc.width = max((size+rows-1)/rows, 1)
-		if size <= limit || rows == 1 {
-			sc.row, sc.filled = sc.row+rows, sc.filled+size
+		if size += rows * sc.table.fixed; size <= limit || rows == 1 {
+			sc.row, sc.filled, sc.width = sc.row+rows, sc.filled+size, (size+rows-1)/rows
 			return sc.table.read(int(rows), nil)
 		}
 	}

@@ -97,7 +97,7 @@ func (f *file) vouch(n *node, m meta.Statistics, rows int64) (s formats.Statisti
 	if m.HasNull.Set && (nulls > 0 || !m.HasNull.Value) && n.Kind != meta.Union {
 		s.Nulls, s.NullsKnown = nulls, true
 	}
-	if n.Kind != meta.Float && n.Kind != meta.Double || s.NullsKnown && s.Nulls == rows {
+	if n.Kind != meta.Float && n.Kind != meta.Double && len(n.children) == 0 || s.NullsKnown && s.Nulls == rows {
 		s.NoNaN = true
 	}
 	if s.Min == nil && s.Max == nil {

@@ -1,8 +1,7 @@
-// Package schemas writes a schema down, for people and for other programs.
+// Package schemas writes a schema down, for people and for other programs, and reads it back.
 package schemas
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/suggest"
 	"github.com/strata/strata/internal/types"
@@ -20,7 +20,15 @@ import (
 // A Describer writes a schema in some notation, ending with a line end.
 type Describer func(*arrow.Schema) (string, error)
 
-var describers = map[string]Describer{"text": asText, "json": asJSON}
+var describers = func() map[string]Describer {
+	byName := map[string]Describer{"text": asText, "json": asJSON, "sql": asSQL}
+	for _, format := range all.Formats {
+		if format.Describe != nil {
+			byName[format.Name] = format.Describe
+		}
+	}
+	return byName
+}()
 
 // Notations lists the names that Notation knows.
 func Notations() []string { return slices.Sorted(maps.Keys(describers)) }
@@ -74,27 +82,4 @@ func outline(t arrow.DataType) (string, []arrow.Field) {
 		return "map<" + types.Name(t.KeyType()) + ", " + value + ">", fields
 	}
 	return types.Name(t), nil
-}
-
-type jsonSchema struct {
-	Fields []jsonField `json:"fields"`
-}
-
-type jsonField struct {
-	Name     string `json:"name"`
-	Type     string `json:"type"`
-	Nullable bool   `json:"nullable"`
-}
-
-func asJSON(schema *arrow.Schema) (string, error) {
-	described := jsonSchema{Fields: []jsonField{}}
-	for _, field := range schema.Fields() {
-		described.Fields = append(described.Fields, jsonField{field.Name, types.Name(field.Type), field.Nullable})
-	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(described)
-	return text.String(), err
 }

@@ -35,7 +35,7 @@ func Open(ctx context.Context, name string) (Object, error) {
 		return nil, Cause(err)
 	}
 	if info.Mode().IsRegular() {
-		return &file{name, info}, nil
+		return openCommitted(name)
 	}
 	pipe, err := os.Open(name)
 	if err != nil {
@@ -60,6 +60,7 @@ func Cause(err error) error {
 type file struct {
 	name string
 	info fs.FileInfo
+	size int64 // less than the file's while an append is unfinished
 }
 
 var errChanged = errors.New("the file changed while it was being read")
@@ -75,13 +76,13 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 	// A log may grow, and is read as far as it went at first.
 	now, statErr := handle.Stat()
 	if statErr != nil || !os.SameFile(f.info, now) || now.Size() < f.Size() ||
-		now.Size() == f.Size() && !now.ModTime().Equal(f.info.ModTime()) {
+		now.Size() == f.info.Size() && !now.ModTime().Equal(f.info.ModTime()) {
 		return 0, errChanged
 	}
 	return n, Cause(err)
 }
 
-func (f *file) Size() int64     { return f.info.Size() }
+func (f *file) Size() int64     { return f.size }
 func (f *file) Complete() error { return nil }
 func (f *file) Close() error    { return nil }
 

@@ -33,7 +33,7 @@ func Create(name string, overwrite bool) (Output, error) {
 	old, err := os.Stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return stage(name, nil, overwrite)
+		return asOutput(stage(name, nil, overwrite))
 	case err != nil:
 		return nil, Cause(err)
 	case old.IsDir():
@@ -48,7 +48,14 @@ func Create(name string, overwrite bool) (Output, error) {
 	if name, err = filepath.EvalSymlinks(name); err != nil {
 		return nil, Cause(err)
 	}
-	return stage(name, old, overwrite)
+	return asOutput(stage(name, old, overwrite))
+}
+
+func asOutput(s *staged, err error) (Output, error) {
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // Stream makes an output of a writer, which it does not close.

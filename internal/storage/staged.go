@@ -36,12 +36,12 @@ func stagingName(destination string) string {
 }
 
 // stage starts a file that will be no more readable than the one it replaces.
-func stage(destination string, old fs.FileInfo, overwrite bool) (Output, error) {
+func stage(destination string, old fs.FileInfo, overwrite bool) (*staged, error) {
 	mode := fs.FileMode(0o666)
 	if old != nil {
 		mode = 0o600
 	}
-	file, err := claim(stagingName(destination), mode)
+	file, err := claim(destination, mode)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the folder %s does not exist", filepath.Dir(destination))
 	}
@@ -54,14 +54,15 @@ func stage(destination string, old fs.FileInfo, overwrite bool) (Output, error) 
 	return &staged{file: file, destination: destination, overwrite: overwrite}, nil
 }
 
-// claim creates a file and locks it, first removing one of that name that nobody holds.
-func claim(name string, mode fs.FileMode) (*os.File, error) {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+// claim creates a destination's staging file and locks it, first undoing what a killed writer left.
+func claim(destination string, mode fs.FileMode) (*os.File, error) {
+	name := stagingName(destination)
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrExist) {
-		if err := removeAbandoned(name); err != nil {
+		if err := removeAbandoned(name, func() error { return rollBack(destination) }); err != nil {
 			return nil, err
 		}
-		file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+		file, err = os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	}
 	switch {
 	case errors.Is(err, fs.ErrExist):

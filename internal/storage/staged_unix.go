@@ -19,12 +19,16 @@ func lock(file *os.File) bool {
 	return err == nil && nameErr == nil && os.SameFile(held, named)
 }
 
-func removeAbandoned(name string) error {
+// removeAbandoned removes a file that nobody holds, after calling undo.
+func removeAbandoned(name string, undo func() error) error {
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err == nil {
 		defer file.Close() //nolint:errcheck // nothing was written
 		if !lock(file) {
 			return errBusy
+		}
+		if err := undo(); err != nil {
+			return err
 		}
 	}
 	return os.Remove(name)
@@ -47,6 +51,13 @@ func inheritAccess(file *os.File, old fs.FileInfo) {
 		}
 	}
 	_ = file.Chmod(mode) // failing leaves it private
+}
+
+// mayWrite says whether the owner of a journal could have written a file. In a shared folder,
+// anybody can leave a journal.
+func mayWrite(journal, file fs.FileInfo) bool {
+	writer, owner := journal.Sys().(*syscall.Stat_t), file.Sys().(*syscall.Stat_t)
+	return writer.Uid == owner.Uid || writer.Uid == 0 || file.Mode()&0o002 != 0 || file.Mode()&0o020 != 0 && writer.Gid == owner.Gid
 }
 
 // syncFolder makes a rename last, on the file systems that need and allow it.

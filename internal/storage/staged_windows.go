@@ -8,12 +8,17 @@ import (
 // An open file cannot be renamed or removed here, which is lock enough.
 func lock(*os.File) bool { return true }
 
-func removeAbandoned(name string) error {
-	if os.Remove(name) != nil {
+func removeAbandoned(name string, undo func() error) error {
+	if os.Rename(name, name) != nil {
 		return errBusy
 	}
-	return nil
+	if err := undo(); err != nil {
+		return err
+	}
+	return os.Remove(name)
 }
+
+func mayWrite(_, _ fs.FileInfo) bool { return true }
 
 func finish(file *os.File, change func() error) error {
 	_ = file.Close() // its data is flushed or unwanted

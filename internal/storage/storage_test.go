@@ -123,3 +123,45 @@ func TestList(t *testing.T) {
 		}
 	}
 }
+
+func TestAKilledAppendIsHiddenAndThenUndone(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "log")
+	read := func() (string, error) {
+		object, err := Open(t.Context(), name)
+		if err != nil {
+			return "", err
+		}
+		return string(must(io.ReadAll(io.NewSectionReader(object, 0, object.Size())))(t)), nil
+	}
+	kill := func(torn string) {
+		write(t, name, "old\n")
+		a := must(Append(name))(t)
+		must(io.WriteString(a, "new rows\n"))(t)
+		must(0, a.arm())(t)
+		must(a.target.WriteString(torn))(t)
+		must(0, errors.Join(a.file.Close(), a.target.Close()))(t)
+	}
+
+	for _, torn := range []string{"", "new r", "ne\x00\x00", "new rows\n"} {
+		kill(torn)
+		if got, err := read(); got != "old\n" || err != nil {
+			t.Errorf("torn at %q: read %q, %v", torn, got, err)
+		}
+		a := must(Append(name))(t)
+		must(io.WriteString(a, "later\n"))(t)
+		if after := string(must(io.ReadAll(a.After()))(t)); after != "old\nlater\n" {
+			t.Errorf("it would be %q", after)
+		}
+		must(0, a.Commit())(t)
+		a.Abort()
+		expect(t, name, "old\nlater\n", 0)
+	}
+
+	// What another program added after the kill is neither hidden nor cut off.
+	kill("newtheirs\n")
+	_, readErr := read()
+	if _, err := Append(name); err == nil || readErr == nil {
+		t.Errorf("appending gave %v, and reading %v", err, readErr)
+	}
+	expect(t, name, "old\nnewtheirs\n", 1)
+}

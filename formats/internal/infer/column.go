@@ -38,6 +38,9 @@ func (col *Column) Fix(t arrow.DataType) {
 // IsText says whether cells are taken as they are.
 func (col *Column) IsText() bool { return col.Type.ID() == arrow.STRING }
 
+// HasDecimalComma says whether the column's numbers are written as 12,5.
+func (col *Column) HasDecimalComma() bool { return col.mark == ',' }
+
 // IsPlain says whether a cell in the commonest spelling of the column's type is just that value,
 // which lets a reader take it without calling Push.
 func (col *Column) IsPlain() bool {

@@ -17,8 +17,10 @@ import (
 // while trials show that it has none: hashes, random identifiers, measurements. Then a block is only
 // entropy coded, or left as it is. A level that the user chose is always spent in full.
 type effort struct {
-	untilTrial int     // blocks
-	entropy    float64 // of the last trial's block, as a share of its size
+	untilTrial int // blocks
+
+	// The last trial's block, as shares of its size: by the frequencies of its bytes, and compressed.
+	entropy, ratio float64
 }
 
 const (
@@ -37,20 +39,26 @@ func (e *effort) compress(c codec.Codec, dst, block []byte) ([]byte, error) {
 	case c.Level != 0 || len(block) < sampleSize:
 		return c.Compress(dst, block)
 	}
+	share := func(out []byte) float64 { return float64(len(out)-len(dst)) / float64(len(block)) }
 	sample := block[(len(block)-sampleSize)/2:][:sampleSize]
 	entropy := float64(compress.ShannonEntropyBits(sample)) / (8 * sampleSize)
 	if e.untilTrial > 0 && math.Abs(entropy-e.entropy) < smallDeviation {
 		e.untilTrial--
-		if entropy > incompressible {
+		if e.ratio > incompressible {
 			return dst, nil
 		}
 		if c.Kind == codec.Zstd {
-			return appendHuffmanFrame(dst, block), nil
+			out := appendHuffmanFrame(dst, block)
+			if share(out) < e.ratio*(1+2*smallDeviation) {
+				return out, nil
+			}
+			dst = out[:len(dst)]
 		}
 	}
 	out, err := c.Compress(dst, block)
-	*e = effort{entropy: entropy}
-	if float64(len(out)-len(dst))/float64(len(block)) > entropy*(1-smallDeviation) {
+	*e = effort{entropy: entropy, ratio: share(out)}
+	const oneBit = 1.0 / 8 // the least that a code for each byte comes to
+	if e.ratio > max(entropy, oneBit)*(1-smallDeviation) {
 		e.untilTrial = trialEvery
 	}
 	return out, err

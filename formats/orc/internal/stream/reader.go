@@ -18,8 +18,7 @@ const (
 	headerSize = 3
 	endsEarly  = "it ends too soon"
 
-	// MaxTake is the most bytes that can be taken at once.
-	MaxTake = 4096
+	maxTake = 4096 // the longest run of integers
 
 	// Slack is how many bytes past the end of a taken slice may be loaded. They mean nothing.
 	Slack = 8
@@ -117,9 +116,9 @@ func (r *Reader) AtEnd() bool {
 	return false
 }
 
-var zeros [MaxTake + Slack]byte
+var zeros [maxTake + Slack]byte
 
-// Take returns the next n bytes, which are valid until the next call.
+// Take returns the next n bytes, at most 4096, which are valid until the next call.
 func (r *Reader) Take(n int) []byte {
 	for len(r.decoded)-r.used < n {
 		if !r.more() {
@@ -139,10 +138,16 @@ func (r *Reader) Byte() byte {
 	return r.Take(1)[0]
 }
 
+// QuickUvarint takes the next base-128 integer, if it fits 64 bits and lies within the chunk.
+func (r *Reader) QuickUvarint() (v uint64, ok bool) {
+	v, size := binary.Uvarint(r.decoded[r.used:])
+	r.used += max(size, 0)
+	return v, size > 0
+}
+
 // Uvarint returns the next base-128 integer.
 func (r *Reader) Uvarint() uint64 {
-	if v, size := binary.Uvarint(r.decoded[r.used:]); size > 0 {
-		r.used += size
+	if v, ok := r.QuickUvarint(); ok {
 		return v
 	}
 	var v uint64
@@ -299,8 +304,8 @@ func (r *Reader) load(n int64) error {
 	stored := pool.Get(int(end - r.next))
 	missing := stored[copy(stored, held):]
 	r.dropStored()
-	if got, err := r.Source.ReadAt(missing, r.Offset+end-int64(len(missing))); got < len(missing) {
-		return fmt.Errorf("reading at offset %d: %w", r.Offset+r.next, err)
+	if err := formats.ReadInto(missing, r.Source, r.Offset+end-int64(len(missing))); err != nil {
+		return err
 	}
 	r.stored, r.storedAt = stored, r.next
 	return nil

@@ -80,12 +80,30 @@ func TestHuffmanFrameIsZstd(t *testing.T) {
 	}
 }
 
-func TestRepeatsAreFoundAfterNoise(t *testing.T) {
-	const block = 16 << 10
-	w := Writer{Compression: Compression{Codec: codec.Codec{Kind: codec.Zstd}, BlockSize: block}}
-	w.Write(random(3*block, 256))
-	w.Write(bytes.Repeat([]byte("the same words again, "), block))
-	if stored, err := w.Finish(); err != nil || len(stored) > 4*block {
-		t.Errorf("took %d bytes, %v", len(stored), err)
+func TestSparingEffortCostsLittleSpace(t *testing.T) {
+	const block, size = 16 << 10, 20 * 16 << 10
+	rare := make([]byte, size)
+	for i := 0; i < size; i += 997 {
+		rare[i] = byte(i)
+	}
+	words := bytes.Repeat([]byte("the same words again, "), size/22)
+	for name, data := range map[string][]byte{
+		"one byte": make([]byte, size), "mostly one byte": rare, "two bytes": random(size, 2), "hex": random(size, 16),
+		"noise": random(size, 256), "words after noise": slices.Concat(random(3*block, 256), words),
+		"words after hex": slices.Concat(random(3*block, 16), words),
+	} {
+		var sizes [2]int
+		for level := range sizes { // level 1 is the default, spent in full
+			w := Writer{Compression: Compression{Codec: codec.Codec{Kind: codec.Zstd, Level: level}, BlockSize: block}}
+			w.Write(data)
+			stored, err := w.Finish()
+			if err != nil {
+				t.Fatal(err)
+			}
+			sizes[level] = len(stored)
+		}
+		if sizes[0] > sizes[1]+sizes[1]/10 {
+			t.Errorf("%s: %d bytes, against %d at full effort", name, sizes[0], sizes[1])
+		}
 	}
 }

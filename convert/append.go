@@ -1,0 +1,157 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/evolve"
+	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/types"
+)
+
+// existing is a file with rows, to which more are being added.
+type existing struct {
+	formats.Appending
+	appender *storage.Appender
+	reading  formats.ReadOptions
+}
+
+// openToAppend continues the destination's file, or starts one if there is none.
+func (d *destination) openToAppend(ctx context.Context, in Input) error {
+	switch {
+	case d.opts.Path == storage.Standard:
+		return formats.Usage("--append needs a file")
+	case in.Overwrite:
+		return formats.Usage("--append and --overwrite contradict each other")
+	case d.format.Append == nil && d.format.Text:
+		return fmt.Errorf("%s ends with a closing mark, so rows cannot be added without rewriting it; JSON Lines (.jsonl), CSV and Avro can take more", d.format.Name)
+	case d.format.Append == nil:
+		return fmt.Errorf("%s ends with a footer that describes all its rows, so none can be added without rewriting it; "+
+			"write a partitioned folder instead (--partition), where --append adds files", d.format.Name)
+	}
+	appender, err := storage.Append(d.opts.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		d.Output, err = storage.Create(d.opts.Path, false)
+		return err
+	} else if err != nil {
+		return err
+	}
+	if d.Output = appender; appender.Before().Size() == 0 {
+		return nil
+	}
+
+	e := &existing{appender: appender, reading: formats.ReadOptions{Limits: in.Limits, Threads: in.Threads}}
+	if e.reading.Text = (formats.TextOptions{Delimiter: d.opts.Delimiter, KeepOffsets: true}); d.opts.NoHeader {
+		e.reading.Text.Header = new(false)
+	}
+	switch e.Appending, err = d.format.Append(ctx, appender.Before(), d, e.reading); {
+	case err == nil:
+		d.existing = e
+	case errors.Is(err, formats.ErrEmpty):
+		return nil
+	default:
+		appender.Abort()
+	}
+	return err
+}
+
+// textColumns names the columns that are text in the existing file, and so must stay text in the input.
+func (d *destination) textColumns() map[string]bool {
+	if d.existing == nil {
+		return nil
+	}
+	names := map[string]bool{}
+	for path, t := range evolve.LeafTypes(d.existing.Schema) {
+		names[path] = t.ID() == arrow.STRING
+	}
+	return names
+}
+
+var errMisfit = errors.New("the new rows do not fit it")
+
+func (d *destination) misfit(err error) error {
+	if err == nil {
+		return nil
+	}
+	return d.fail(fmt.Errorf("%w: %w", errMisfit, err))
+}
+
+func (d *destination) writeAppended(ctx context.Context, schema *arrow.Schema, rows pipeline.Rows, budget pipeline.Budget, appended func(int64)) error {
+	e := d.existing
+	fit, err := e.fitter(schema, d.format.Text)
+	if err != nil {
+		return d.misfit(err)
+	}
+	rows = pipeline.Transform(rows, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		fitted, err := fit(batch)
+		return fitted, d.misfit(err)
+	})
+	if err := pipeline.Encode(ctx, rows, namedWriter{e.Writer, d}, budget, appended); err != nil || !d.format.Text {
+		return err
+	}
+
+	// Text declares no types, so the test is whether the longer file would still have the same.
+	longer, err := d.format.Open(ctx, e.appender.After(), e.reading)
+	if err == nil {
+		err = longer.Settle(ctx, nil)
+	}
+	if err == nil {
+		err = keepsKinds(nil, arrow.StructOf(e.Schema.Fields()...), arrow.StructOf(longer.Schema().Fields()...))
+	}
+	return d.misfit(err)
+}
+
+// fitter returns what brings a batch to the existing file's columns: for text, only to their order.
+func (e *existing) fitter(schema *arrow.Schema, isText bool) (func(arrow.RecordBatch) (arrow.RecordBatch, error), error) {
+	switch {
+	case !isText:
+		resolution, err := evolve.Fit(schema, e.Schema)
+		return resolution.Batch, err
+	case e.Unnamed && schema.NumFields() != e.Schema.NumFields():
+		return nil, fmt.Errorf("they have %d columns, and it has %d", schema.NumFields(), e.Schema.NumFields())
+	case e.Unnamed:
+		return func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, schema) }, nil
+	}
+	fields := e.Schema.Fields()
+	for i := range fields {
+		fields[i].Type = arrow.Null
+	}
+	for _, field := range schema.Fields() {
+		at := e.Schema.FieldIndices(field.Name)
+		if len(at) == 0 {
+			return nil, fmt.Errorf("column %q: there is no such column", field.Name)
+		}
+		fields[at[0]].Type = field.Type
+	}
+	arranged := arrow.NewSchema(fields, nil)
+	return func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, arranged) }, nil
+}
+
+// keepsKinds fails unless the values of one type would read as the same values in another.
+func keepsKinds(path []string, before, after arrow.DataType) error {
+	had, has := types.Children(before), types.Children(after)
+	switch {
+	case before.ID() == arrow.NULL, types.IsJSON(before), len(had) == 0 && types.Widen(before, after) != nil:
+		return nil
+	case before.ID() != after.ID() || len(had) == 0:
+		return fmt.Errorf("column %q is %s, and they would make it %s", strings.Join(path, "."), types.Name(before), types.Name(after))
+	case len(has) > len(had):
+		return fmt.Errorf("column %q: there is no such column", strings.Join(append(path, has[len(had)].Name), "."))
+	case len(has) < len(had):
+		return errors.New("they would change how its columns are found")
+	}
+	for i := range had {
+		if err := keepsKinds(append(path, had[i].Name), had[i].Type, has[i].Type); err != nil {
+			return err
+		}
+	}
+	return nil
+}

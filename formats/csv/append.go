@@ -1,0 +1,59 @@
+package csv
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/infer"
+	"github.com/strata/strata/formats/internal/textout"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/render"
+)
+
+// appendTo continues a file with its own delimiter, line ends, decimal mark and compression.
+func appendTo(ctx context.Context, existing formats.Source, dst io.Writer, opts formats.ReadOptions, preferred byte) (formats.Appending, error) {
+	opened, err := open(ctx, existing, opts, preferred)
+	if err == nil {
+		err = opened.Settle(ctx, nil)
+	}
+	if err != nil {
+		return formats.Appending{}, err
+	}
+	f := opened.(*file)
+	ending, err := f.body.Input.Ending(f.newline)
+	if err != nil {
+		return formats.Appending{}, err
+	}
+	writing := formats.WriteOptions{Compression: ending.Compression}
+	template, err := newTemplate(f.schema, writing, f.delimiter)
+	if err != nil {
+		return formats.Appending{}, err
+	}
+	template.Header, template.Empty = ending.Lead, ""
+	width := f.schema.NumFields()
+	template.Joints[width] = strings.Repeat(string(f.delimiter), len(f.names)-width) + ending.Newline
+	if f.spaced {
+		for i := 1; i < width; i++ {
+			template.Joints[i] += " "
+		}
+	}
+	if slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalComma) && f.delimiter != ',' {
+		template.Cells = withDecimalComma(template.Cells)
+	}
+	w, err := textout.NewWriter(dst, f.schema, writing, *template)
+	return formats.Appending{Schema: f.schema, Unnamed: !f.hasHeader, Writer: w}, err
+}
+
+func withDecimalComma(cells func(*column.View) render.Filler) func(*column.View) render.Filler {
+	return func(v *column.View) render.Filler {
+		if !arrow.IsFloating(v.Type.ID()) && !arrow.IsDecimal(v.Type.ID()) {
+			return cells(v)
+		}
+		return cells(v).Then(func(number string) string { return strings.Replace(number, ".", ",", 1) })
+	}
+}

@@ -1,0 +1,139 @@
+package evolve
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/types"
+)
+
+func refuse(path, format string, args ...any) error {
+	return fmt.Errorf("column %q: %s", path, fmt.Sprintf(format, args...))
+}
+
+const nullIsRequired = "it holds a null, but is required"
+
+func casting(path string, to arrow.DataType) step {
+	return func(data arrow.ArrayData) (arrow.ArrayData, error) {
+		converted, err := cast.To(data, to)
+		if misfit, ok := errors.AsType[*cast.Error](err); ok {
+			return nil, refuse(path, "%s does not fit %s", misfit.Value, types.Name(misfit.Type))
+		}
+		return converted, err
+	}
+}
+
+func convertFields(steps []fieldStep, parent *column.View, children []arrow.ArrayData) ([]arrow.ArrayData, error) {
+	converted := make([]arrow.ArrayData, len(steps))
+	for i, s := range steps {
+		var err error
+		if s.source < 0 {
+			converted[i] = fill(s.fallback, parent)
+		} else if converted[i], err = s.convert(children[s.source]); err == nil && !s.nullable && countNulls(converted[i]) > parent.Nulls {
+			err = refuse(s.path, nullIsRequired)
+		}
+		if err != nil {
+			column.Release(converted)
+			return nil, err
+		}
+	}
+	return converted, nil
+}
+
+func countNulls(data arrow.ArrayData) (nulls int) {
+	if data.DataType().ID() != arrow.DENSE_UNION {
+		return data.NullN()
+	}
+	for _, branch := range data.Children() {
+		nulls += countNulls(branch)
+	}
+	return nulls
+}
+
+// fill repeats one value in each row where the parent is not null.
+func fill(one, parent *column.View) arrow.ArrayData {
+	out := column.New(one.Type)
+	defer out.Free()
+	for row := range parent.Len {
+		if parent.IsNull(row) {
+			out.PushNulls(1)
+		} else {
+			out.Append(one, 0, 1)
+		}
+	}
+	return out.Finish()
+}
+
+func structStep(to arrow.DataType, fields []fieldStep) step {
+	return func(data arrow.ArrayData) (arrow.ArrayData, error) {
+		parent := column.ViewOf(data)
+		children, err := convertFields(fields, &parent, data.Children())
+		if err != nil {
+			return nil, err
+		}
+		return withChildren(data, to, children...), nil
+	}
+}
+
+func listStep(path string, to arrow.DataType, element step, nullable bool) step {
+	return func(data arrow.ArrayData) (arrow.ArrayData, error) {
+		elements, err := element(data.Children()[0])
+		if err == nil && !nullable && countNulls(elements) > 0 {
+			err = refuse(path+"[]", nullIsRequired)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return withChildren(data, to, elements), nil
+	}
+}
+
+// withChildren returns a struct or list like data, around other children, which it takes over.
+func withChildren(data arrow.ArrayData, t arrow.DataType, children ...arrow.ArrayData) arrow.ArrayData {
+	buffers := slices.Clone(data.Buffers())
+	for _, buffer := range buffers {
+		if buffer != nil {
+			buffer.Retain()
+		}
+	}
+	return column.Assemble(t, data.Len(), data.NullN(), buffers, children)
+}
+
+// enum replaces the symbols that the reader does not know with its default.
+func (p *planner) enum(path string, have, want arrow.Field) step {
+	known := map[string]bool{}
+	for _, symbol := range listIn(want, formats.SymbolsKey) {
+		known[symbol] = true
+	}
+	fallback, hasFallback := want.Metadata.GetValue(formats.SymbolDefaultKey)
+	written := listIn(have, formats.SymbolsKey)
+	if i := slices.IndexFunc(written, func(symbol string) bool { return !known[symbol] }); !hasFallback && i >= 0 {
+		p.note(false, path, "the enum lacks the symbol %s, and has no default", written[i])
+	} else if !hasFallback && written == nil {
+		p.note(false, path, "it may be any text, but is an enum with no default")
+	}
+
+	return func(data arrow.ArrayData) (arrow.ArrayData, error) {
+		v, out := column.ViewOf(data), column.New(want.Type)
+		defer out.Free()
+		for row := range v.Len {
+			switch symbol := v.Bytes(row); {
+			case v.IsNull(row):
+				out.PushNulls(1)
+			case known[string(symbol)]:
+				out.PushBytes(symbol)
+			case hasFallback:
+				out.PushBytes([]byte(fallback))
+			default:
+				return nil, refuse(path, "the enum lacks the symbol %.60q, and has no default", symbol)
+			}
+		}
+		return out.Finish(), nil
+	}
+}

@@ -1,0 +1,40 @@
+package json
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/textout"
+)
+
+// appendTo continues a file of JSON Lines with its own line ends and compression.
+func appendTo(ctx context.Context, existing formats.Source, dst io.Writer, opts formats.ReadOptions) (formats.Appending, error) {
+	opened, err := open(ctx, existing, opts)
+	if err == nil {
+		err = opened.Settle(ctx, nil)
+	}
+	if err != nil {
+		return formats.Appending{}, err
+	}
+	f := opened.(*file)
+	switch {
+	case f.inArray || f.bare:
+		return formats.Appending{}, errors.New("it does not hold one object a line, so rows cannot be added to its end")
+	case f.rows == 0:
+		return formats.Appending{}, formats.ErrEmpty
+	}
+	ending, err := f.body.Input.Ending('\n')
+	if err != nil {
+		return formats.Appending{}, err
+	}
+	writing := formats.WriteOptions{Compression: ending.Compression}
+	template, err := newTemplate(f.schema, writing, false)
+	if err != nil {
+		return formats.Appending{}, err
+	}
+	template.Header, template.Joints[f.schema.NumFields()] = ending.Lead, "}"+ending.Newline
+	w, err := textout.NewWriter(dst, f.schema, writing, *template)
+	return formats.Appending{Schema: f.schema, Writer: w}, err
+}
