@@ -39,7 +39,7 @@ func (d *destination) openToAppend(ctx context.Context, in Input) error {
 	}
 	appender, err := storage.Append(d.opts.Path)
 	if errors.Is(err, fs.ErrNotExist) {
-		d.Output, err = storage.Create(d.opts.Path, false)
+		d.Output, err = storage.Create(ctx, d.opts.Path, false)
 		return err
 	} else if err != nil {
 		return err

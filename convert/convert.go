@@ -26,8 +26,17 @@ type Input struct {
 	// Schema, if set, is what the rows are read as, by Avro's rules of resolution.
 	Schema *arrow.Schema
 
-	Select []string // columns, and fields as a.b; by default all
-	Limit  *int64   // the most rows to take
+	// The steps, in the order that they run.
+	Derive     []string // new columns, each as name=EXPR
+	Where      string   // a condition in SQL
+	GroupBy    []string
+	Aggregates []string // each as name=count(*), or with sum, min, max or avg
+	SortBy     []string // each as name or name:desc
+	Limit      *int64   // the most rows to take
+	Select     []string // columns, and fields as a.b; by default all
+
+	Timezone   string // of calendar functions; by default UTC
+	NoPushdown bool   // skip nothing, which changes no answer
 
 	// Rejects names a file for malformed rows of text, which then do not stop the job.
 	Rejects string
@@ -106,7 +115,7 @@ func Count(ctx context.Context, in Input) (Report, error) {
 	if _, err := j.plan(ctx, false); err != nil { // only to check the names
 		return Report{}, err
 	}
-	if rows := j.rowsExpected(); rows != formats.Unknown && in.Rejects == "" {
+	if rows := j.rowsExpected(); rows != formats.Unknown && in.Rejects == "" && in.Where == "" {
 		return Report{Rows: rows}, nil
 	}
 	err = j.drain(ctx)

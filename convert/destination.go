@@ -45,7 +45,7 @@ func newDestination(ctx context.Context, out Output, in Input) (d *destination, 
 		return d, d.fail(d.openToAppend(ctx, in))
 	}
 	if out.Path != storage.Standard {
-		d.Output, err = storage.Create(out.Path, in.Overwrite)
+		d.Output, err = storage.Create(ctx, out.Path, in.Overwrite)
 		return d, d.fail(err)
 	}
 

@@ -25,7 +25,8 @@ type job struct {
 
 // start opens the input of a job that will write the given file, if any.
 func start(ctx context.Context, in Input, output string) (j *job, err error) {
-	j = &job{Input: in, query: pushdown.Query{Select: in.Select}, meter: newMeter(in.Progress)}
+	j = &job{Input: in, meter: newMeter(in.Progress)}
+	j.query = pushdown.Query{Derive: in.Derive, Where: in.Where, Timezone: in.Timezone, NoPushdown: in.NoPushdown, Select: in.Select}
 	opts := pushdown.Options{
 		Read:      formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note},
 		Schema:    in.Schema,
@@ -36,7 +37,7 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 	if opts.Stdin == nil {
 		opts.Stdin = os.Stdin
 	}
-	if in.Limit != nil {
+	if in.Limit != nil && in.Where == "" {
 		if opts.Read.Text.MaxRows = max(*in.Limit, 1); *in.Limit < 0 {
 			err = formats.Usage("--limit cannot be negative")
 		}

@@ -16,6 +16,11 @@ import (
 
 // A Query says what is wanted of a table.
 type Query struct {
+	Derive     []string // new columns, each as name=EXPR; later ones may use earlier ones
+	Where      string   // a condition in SQL; empty means every row
+	Timezone   string   // of calendar functions; empty means UTC
+	NoPushdown bool     // skip nothing
+
 	// Select names the columns, in order; a.b is a field of a struct.
 	// Nil means all, and empty none, which leaves only the number of rows.
 	Select []string

@@ -69,7 +69,7 @@ func Open(ctx context.Context, names []string, opts Options) (*Table, error) {
 			t.inputs = append(t.inputs, &input{})
 			continue
 		}
-		entries, err := storage.List(name)
+		entries, err := storage.List(ctx, name)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
 	"github.com/strata/strata/convert"
+	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 )
 
@@ -46,6 +46,11 @@ func widthOf(file *os.File) int {
 		return width
 	}
 	return 80
+}
+
+// styleOf describes where a report goes.
+func styleOf(file *os.File) draw.Style {
+	return draw.Style{Width: widthOf(file), Colour: isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 // say prints one line, whatever file names and values it quotes.
@@ -89,7 +94,7 @@ func (c *console) progress(p convert.Progress) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if !c.silent && time.Since(c.began) > quickJob {
-		c.print("\r" + runewidth.Truncate(progressLine(p), widthOf(c.file)-1, "") + "\x1b[K")
+		c.print("\r" + draw.Fit(progressLine(p), widthOf(c.file)-1) + "\x1b[K")
 		c.showing = true
 	}
 }

@@ -74,7 +74,7 @@ func (a *app) catCommand() *cobra.Command {
 		if out.Format == "table" || out.Format == "" && out.Terminal && !*asJSON {
 			style := table.Style{Width: unlimitedWidth}
 			if out.Terminal {
-				style = table.Style{Width: widthOf(os.Stdout), Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+				style = table.Style(styleOf(os.Stdout))
 			}
 			out.Format = ""
 			out.NewWriter = func(dst io.Writer, schema *arrow.Schema) formats.Writer { return table.NewWriter(dst, schema, style) }

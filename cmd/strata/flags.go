@@ -20,8 +20,7 @@ import (
 func inputFlags(cmd *cobra.Command) *convert.Input {
 	in, f := new(convert.Input), cmd.Flags()
 	text := &in.Text
-	f.Var(namesValue(&in.Select), "select", "take only these columns, in this order; a.b is a field of a struct")
-	f.Var(countValue(0, func(n int64) { in.Limit = &n }), "limit", "take only the first N rows")
+	queryFlags(cmd, in)
 	f.Var(typesValue(&text.Types), "type", "read a column as this type, such as zip=string or price='decimal(9,2)'; repeatable")
 	f.Var(value{"FILE", func(name string) (err error) {
 		in.Schema, err = schemas.Load(name)
@@ -40,10 +39,7 @@ func inputFlags(cmd *cobra.Command) *convert.Input {
 	f.Var(namesValue(&text.Columns), "columns", "CSV input: names for the columns")
 	f.Var(countValue(0, func(n int) { text.Skip = &n }), "skip", "CSV input: pass over N lines before the table")
 	f.BoolVar(&text.NoQuotes, "no-quotes", false, "CSV input: double quotes are ordinary characters")
-	f.Var(value{"TEXT", func(s string) error {
-		text.Nulls = append(text.Nulls, s)
-		return nil
-	}}, "null", "CSV input: a cell that means null in every column, in place of NA and its like; repeatable")
+	f.Var(listValue("TEXT", &text.Nulls), "null", "CSV input: a cell that means null in every column, in place of NA and its like; repeatable")
 	f.Var(textValue("PATTERN", &text.DateFormat), "date-format", "CSV input: how dates are written, such as '%d/%m/%Y'")
 	f.Var(value{"CHAR", func(s string) error {
 		if s != "." && s != "," {
@@ -64,7 +60,6 @@ func inputFlags(cmd *cobra.Command) *convert.Input {
 	f.Var(positiveValue(&in.Limits.Columns), "max-columns", "the most columns (default 100000)")
 
 	completeWith(cmd, "from", all.Names()...)
-	completeColumns(cmd, "select", ",")
 	completeColumns(cmd, "type", "=")
 	return in
 }

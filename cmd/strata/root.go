@@ -38,7 +38,7 @@ func (a *app) rootCommand() *cobra.Command {
 		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(a.convertCommand(), a.catCommand(), a.countCommand(), a.schemaCommand())
+	root.AddCommand(a.commands()...)
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 		cmd.PreRun = func(*cobra.Command, []string) { a.started = true }

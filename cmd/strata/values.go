@@ -54,6 +54,13 @@ func textValue(kind string, into *string) value {
 	}}
 }
 
+func listValue(kind string, into *[]string) value {
+	return value{kind, func(text string) error {
+		*into = append(*into, text)
+		return nil
+	}}
+}
+
 // namesValue reads a list such as a,b,"c,d". The flag may be repeated.
 func namesValue(into *[]string) value {
 	return value{"a,b", func(text string) error {

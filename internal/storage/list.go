@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,7 +22,7 @@ type Entry struct {
 
 // List expands a file, a folder or a glob into files, in sorted order. In folders and wildcards
 // it passes over names that begin with _ or a dot.
-func List(name string) ([]Entry, error) {
+func List(_ context.Context, name string) ([]Entry, error) {
 	info, err := os.Stat(name)
 	root, pattern := name, "**"
 	switch {

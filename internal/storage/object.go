@@ -2,7 +2,6 @@
 package storage
 
 import (
-	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -27,22 +26,6 @@ const Unbounded = 1 << 62
 
 // Standard is the name that stands for standard input or output.
 const Standard = "-"
-
-// Open opens a file or a pipe.
-func Open(ctx context.Context, name string) (Object, error) {
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, Cause(err)
-	}
-	if info.Mode().IsRegular() {
-		return openCommitted(name)
-	}
-	pipe, err := os.Open(name)
-	if err != nil {
-		return nil, Cause(err)
-	}
-	return Spool(ctx, pipe)
-}
 
 // Cause strips the operation and path from an error of the os package. Messages name the file once,
 // as the user knows it.

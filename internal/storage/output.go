@@ -28,8 +28,7 @@ type Output interface {
 // ErrExists refuses a destination that is already there.
 var ErrExists = errors.New("it already exists; --overwrite replaces it")
 
-// Create starts a file. A device or named pipe is written as a stream.
-func Create(name string, overwrite bool) (Output, error) {
+func createLocal(name string, overwrite bool) (Output, error) {
 	old, err := os.Stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -44,16 +44,16 @@ func TestOutputIsWholeOrAbsent(t *testing.T) {
 	write(t, name, "old")
 	write(t, stagingName(name), "left by a killed run")
 
-	out := must(Create(name, true))(t)
+	out := must(Create(t.Context(), name, true))(t)
 	must(io.WriteString(out, "abandoned"))(t)
-	if _, err := Create(name, true); !errors.Is(err, errBusy) {
+	if _, err := Create(t.Context(), name, true); !errors.Is(err, errBusy) {
 		t.Errorf("a second writer got %v", err)
 	}
 	expect(t, name, "old", 1)
 	out.Abort()
 	expect(t, name, "old", 0)
 
-	out = must(Create(name, true))(t)
+	out = must(Create(t.Context(), name, true))(t)
 	must(io.WriteString(out, "a wrong guess"))(t)
 	must(0, out.Restart())(t)
 	must(io.WriteString(out, "new"))(t)
@@ -67,7 +67,7 @@ func TestOutputIsWholeOrAbsent(t *testing.T) {
 
 func TestAFileThatAppearsMeanwhileIsKept(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "out")
-	out := must(Create(name, false))(t)
+	out := must(Create(t.Context(), name, false))(t)
 	write(t, name, "theirs")
 	if err := out.Commit(); !errors.Is(err, ErrExists) {
 		t.Errorf("got %v", err)
@@ -115,7 +115,7 @@ func TestList(t *testing.T) {
 		"d/[odd].csv": {"d/[odd].csv"},
 	} {
 		var got []string
-		for _, entry := range must(List(pattern))(t) {
+		for _, entry := range must(List(t.Context(), pattern))(t) {
 			got = append(got, filepath.ToSlash(entry.Name))
 		}
 		if !slices.Equal(got, want) {
