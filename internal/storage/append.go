@@ -52,6 +52,9 @@ func (a *Appender) After() *io.SectionReader {
 	return io.NewSectionReader(joined{a}, 0, a.old+a.written-journalHeader)
 }
 
+// Reread is After.
+func (a *Appender) Reread() (*io.SectionReader, error) { return a.After(), nil }
+
 type joined struct{ *Appender }
 
 func (j joined) ReadAt(p []byte, offset int64) (n int, err error) {

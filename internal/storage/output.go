@@ -25,6 +25,16 @@ type Output interface {
 	Abort()
 }
 
+// A Rereadable is a staged output whose bytes can be checked before they are published.
+type Rereadable interface {
+	// KeepCopy announces Reread, and must come before the first Write. A remote output then
+	// keeps its bytes in a temporary file too.
+	KeepCopy() error
+
+	// Reread reads the file as it would be if committed now.
+	Reread() (*io.SectionReader, error)
+}
+
 // ErrExists refuses a destination that is already there.
 var ErrExists = errors.New("it already exists; --overwrite replaces it")
 

@@ -87,6 +87,12 @@ func (s *staged) Write(p []byte) (int, error) {
 
 func (s *staged) Staged() bool { return true }
 
+func (s *staged) KeepCopy() error { return nil }
+
+func (s *staged) Reread() (*io.SectionReader, error) {
+	return io.NewSectionReader(s.file, 0, s.written), nil
+}
+
 func (s *staged) Restart() error {
 	s.written, s.started = 0, 0
 	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
