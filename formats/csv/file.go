@@ -151,8 +151,3 @@ func (unifier) Unify(files []formats.File) error {
 }
 
 func (f *file) Splits() iter.Seq2[formats.Split, error] { return f.body.Splits(f.decoder) }
-
-func (f *file) Layout(_ context.Context, depth int) (*formats.Node, error) {
-	root := f.body.Layout().With("delimiter", string(f.delimiter)).With("header", f.hasHeader)
-	return root.Complete(depth), nil
-}

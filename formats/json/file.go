@@ -165,7 +165,3 @@ func (f *file) decodeRow(d *decoder, root *node) bool {
 	}
 	return d.misfit(root, d.pos)
 }
-
-func (f *file) Layout(_ context.Context, depth int) (*formats.Node, error) {
-	return f.body.Layout().With("array", f.inArray).Complete(depth), nil
-}

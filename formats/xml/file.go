@@ -277,7 +277,3 @@ func (f *file) explain(err error) error {
 	}
 	return &text.Fault{Err: err}
 }
-
-func (f *file) Layout(_ context.Context, depth int) (*formats.Node, error) {
-	return f.body.Layout().With("root", f.root).With("row_tag", f.rowTag).Complete(depth), nil
-}
