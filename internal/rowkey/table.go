@@ -1,0 +1,153 @@
+package rowkey
+
+import (
+	"bytes"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+
+	"github.com/strata/strata/internal/column"
+)
+
+// A Table numbers distinct keys from zero, in the order that it meets them. The zero value is empty.
+// It serves one goroutine at a time, and columns of the same types every time.
+type Table struct {
+	// A slot is zero, or the upper half of a key's hash above its number plus one.
+	slots []uint64
+	count int
+
+	// The keys met so far. If every column fits a word, each is those words and a mask of nulls.
+	words []uint64
+	bytes []byte
+	ends  []int
+
+	batch, scratch []uint64
+	ids, fresh     []int32
+}
+
+var seed = maphash.MakeSeed()
+
+// Len is the number of distinct keys.
+func (t *Table) Len() int { return t.count }
+
+// Size is the memory that the keys take.
+func (t *Table) Size() int64 {
+	return int64(8*(len(t.slots)+len(t.words)+len(t.ends)) + len(t.bytes))
+}
+
+// Reset forgets the keys, and keeps the memory.
+func (t *Table) Reset() {
+	clear(t.slots)
+	t.count, t.words, t.bytes, t.ends = 0, t.words[:0], t.bytes[:0], t.ends[:0]
+}
+
+// Assign returns the number of each row's key, and the rows at which a new key appeared.
+// Both are valid until the next call.
+func (t *Table) Assign(columns []column.View, rows int) (ids, fresh []int32) {
+	t.ids, t.fresh = resize(t.ids, rows), t.fresh[:0]
+	if len(columns) <= 64 && !slices.ContainsFunc(columns, func(v column.View) bool { return !FitsWord(v.Type) }) {
+		t.assignWords(columns, rows)
+	} else {
+		t.assignBytes(NewEncoder(columns, nil), rows)
+	}
+	return t.ids, t.fresh
+}
+
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+func (t *Table) assignWords(columns []column.View, rows int) {
+	width := len(columns) + 1
+	t.batch, t.scratch = resize(t.batch, rows*width), resize(t.scratch, rows)
+	clear(t.batch)
+	for i := range columns {
+		v := &columns[i]
+		Words(t.scratch, v)
+		for row, word := range t.scratch {
+			t.batch[row*width+i] = word
+		}
+		for row := 0; v.Nulls > 0 && row < rows; row++ {
+			if v.IsNull(row) {
+				t.batch[row*width+width-1] |= 1 << i
+			}
+		}
+	}
+
+	// Hashing apart from probing lets the processor wait for several slots at once.
+	hashes, salt := t.scratch, maphash.String(seed, "")
+	for row := range hashes {
+		h := salt
+		for _, word := range t.batch[row*width:][:width] {
+			high, low := bits.Mul64(h^word, goldenRatio)
+			h = high ^ low
+		}
+		hashes[row] = h * goldenRatio >> 32
+	}
+	t.makeRoom()
+	for row, hash := range hashes {
+		key, mask := t.batch[row*width:][:width], uint64(len(t.slots)-1)
+		for at := hash & mask; ; at = (at + 1) & mask {
+			slot := t.slots[at]
+			if slot == 0 {
+				t.words = append(t.words, key...)
+				t.insert(at, hash, row)
+				break
+			}
+			if id := int(uint32(slot)) - 1; slot>>32 == hash && slices.Equal(key, t.words[id*width:][:width]) {
+				t.ids[row] = int32(id)
+				break
+			}
+		}
+	}
+}
+
+func (t *Table) assignBytes(encode Encoder, rows int) {
+	if len(t.ends) == 0 {
+		t.ends = append(t.ends, 0)
+	}
+	t.makeRoom()
+	var key []byte
+	for row := range rows {
+		key = encode(key[:0], row)
+		hash, mask := maphash.Bytes(seed, key)>>32, uint64(len(t.slots)-1)
+		for at := hash & mask; ; at = (at + 1) & mask {
+			slot := t.slots[at]
+			if slot == 0 {
+				t.bytes = append(t.bytes, key...)
+				t.ends = append(t.ends, len(t.bytes))
+				t.insert(at, hash, row)
+				break
+			}
+			if id := int(uint32(slot)) - 1; slot>>32 == hash && bytes.Equal(key, t.bytes[t.ends[id]:t.ends[id+1]]) {
+				t.ids[row] = int32(id)
+				break
+			}
+		}
+	}
+}
+
+func (t *Table) insert(at, hash uint64, row int) {
+	t.ids[row], t.fresh = int32(t.count), append(t.fresh, int32(row))
+	t.count++
+	t.slots[at] = hash<<32 | uint64(t.count)
+	t.makeRoom()
+}
+
+// makeRoom keeps more than half of the slots empty.
+func (t *Table) makeRoom() {
+	if 2*t.count < len(t.slots) {
+		return
+	}
+	old := t.slots
+	t.slots = make([]uint64, max(2*len(old), 256))
+	mask := uint64(len(t.slots) - 1)
+	for _, slot := range old {
+		if slot == 0 {
+			continue
+		}
+		at := slot >> 32 & mask
+		for t.slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		t.slots[at] = slot
+	}
+}

@@ -1,0 +1,13 @@
+//go:build unix
+
+package spill
+
+import "os"
+
+func createVanishing(name string) (*os.File, error) {
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(name)
+}
