@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/mattn/go-runewidth"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/suggest"
 	"github.com/strata/strata/internal/types"
@@ -60,11 +60,11 @@ func asText(schema *arrow.Schema) (string, error) {
 	const widest = 40
 	width := 0
 	for _, name := range names {
-		width = max(width, min(runewidth.StringWidth(name), widest))
+		width = max(width, min(draw.Width(name), widest))
 	}
 	var text strings.Builder
 	for i, name := range names {
-		fmt.Fprintf(&text, "%s  %s\n", runewidth.FillRight(name, width), descriptions[i])
+		fmt.Fprintf(&text, "%s%*s  %s\n", name, max(width-draw.Width(name), 0), "", descriptions[i])
 	}
 	return text.String(), nil
 }

@@ -5,9 +5,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/mattn/go-runewidth"
 
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 )
 
@@ -20,19 +20,19 @@ const (
 	bytesPerPlace = 16
 )
 
-// ruler measures alike in every locale.
-var ruler = &runewidth.Condition{StrictEmojiNeutral: true}
+// A look is how text is painted. Nil is plain.
+type look func(draw.Style, string) string
 
 // A cell is text that is safe to show.
 type cell struct {
 	text   string
 	width  int
-	look   string // an escape sequence, or nothing
+	look   look
 	isJSON bool
 }
 
-func newCell(text, look string) cell {
-	return cell{text: text, width: ruler.StringWidth(text), look: look}
+func newCell(text string, look look) cell {
+	return cell{text: text, width: draw.Width(text), look: look}
 }
 
 // cellsOf prints the rows of a column for a line of the given width.
@@ -45,7 +45,7 @@ func cellsOf(v *column.View, width int) func(row int) cell {
 	var scratch []byte
 	return func(row int) cell {
 		if render.IsNull(v, row) {
-			return newCell(nullText, faint)
+			return newCell(nullText, draw.Style.Dim)
 		}
 		scratch = printer(scratch[:0], row)
 		if whole {
@@ -55,7 +55,7 @@ func cellsOf(v *column.View, width int) func(row int) cell {
 		if isText && misleads(text) {
 			text = string(render.String(nil, []byte(text)))
 		}
-		c := newCell(render.Safe(text), "")
+		c := newCell(render.Safe(text), nil)
 		c.isJSON = !isText
 		return c
 	}
@@ -85,7 +85,7 @@ func (c cell) cut(width int) cell {
 		return c
 	}
 	const numeral = "0123456789+-.eE"
-	kept := ruler.Truncate(c.text, width-1, "")
+	kept := strings.TrimSuffix(draw.Fit(c.text, width), ellipsis)
 	if c.isJSON && strings.IndexByte(numeral, c.text[len(kept)]) >= 0 {
 		if rest := strings.TrimRight(kept, numeral); rest == "" || strings.IndexByte("[,: ", rest[len(rest)-1]) >= 0 {
 			kept = rest

@@ -3,6 +3,7 @@ package table
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/types"
 )
@@ -28,8 +29,8 @@ func laneOf(field arrow.Field) lane {
 	id := field.Type.ID()
 	number := arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
 	return lane{
-		name:       newCell(render.Safe(field.Name), bold),
-		typeName:   newCell(render.Safe(types.Name(field.Type)), faint),
+		name:       newCell(render.Safe(field.Name), draw.Style.Bold),
+		typeName:   newCell(render.Safe(types.Name(field.Type)), draw.Style.Dim),
 		alignRight: number,
 		whole:      isWhole(field.Type),
 	}

@@ -13,7 +13,6 @@ package table
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,25 +24,13 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/draw"
 )
 
 // Style describes the terminal.
-type Style struct {
-	Width  int // in character cells; zero means 80
-	Colour bool
-}
+type Style = draw.Style
 
-const (
-	defaultWidth = 80
-	sampleRows   = 1000 // held back to choose the widths
-)
-
-// The escape sequences that set a text's look.
-const (
-	bold  = "\x1b[1m"
-	faint = "\x1b[2m"
-	reset = "\x1b[0m"
-)
+const sampleRows = 1000 // held back to choose the widths
 
 type writer struct {
 	dst     *bufio.Writer // keeps its first error, which Flush returns
@@ -58,7 +45,7 @@ type writer struct {
 
 // NewWriter starts a table.
 func NewWriter(dst io.Writer, schema *arrow.Schema, style Style) formats.Writer {
-	style.Width = cmp.Or(max(style.Width, 0), defaultWidth)
+	style.Width = style.Cells()
 	w := &writer{dst: bufio.NewWriterSize(dst, 64<<10), style: style, columns: schema.NumFields()}
 	w.offered = min(w.columns, style.Width/(len(gap)+1)+1)
 	for i := range w.offered {
@@ -117,7 +104,7 @@ func (w *writer) Close() error {
 		summary += fmt.Sprintf("; %s not shown (choose with --select, or see all with --to jsonl)",
 			english.Plural(hidden, "column", ""))
 	}
-	_, _ = w.dst.Write(append(w.appendStyled(nil, summary, faint), '\n'))
+	_, _ = w.dst.WriteString(w.style.Dim(summary) + "\n")
 	return w.dst.Flush()
 }
 
@@ -146,7 +133,7 @@ func (w *writer) writeHeader() {
 	var names, types, rules []cell
 	for _, l := range w.lanes {
 		names, types = append(names, l.name), append(types, l.typeName)
-		rules = append(rules, newCell(strings.Repeat("─", l.width), faint))
+		rules = append(rules, newCell(strings.Repeat("─", l.width), draw.Style.Dim))
 	}
 	if w.started {
 		w.writeLine(nil)
@@ -168,14 +155,10 @@ func (w *writer) writeLine(cells []cell) {
 		for range owed + before {
 			line = append(line, ' ')
 		}
-		line, owed = w.appendStyled(line, c.text, c.look), after+len(gap)
+		if c.look != nil {
+			c.text = c.look(w.style, c.text)
+		}
+		line, owed = append(line, c.text...), after+len(gap)
 	}
 	_, _ = w.dst.Write(append(line, '\n'))
-}
-
-func (w *writer) appendStyled(dst []byte, text, look string) []byte {
-	if !w.style.Colour || look == "" {
-		return append(dst, text...)
-	}
-	return append(append(append(dst, look...), text...), reset...)
 }
