@@ -20,6 +20,7 @@ var Format = formats.Format{
 	Magic:      []string{magic},
 	Open:       open,
 	NewWriter:  newWriter,
+	Describe:   describe,
 	Append:     appendTo,
 }
 

@@ -17,8 +17,8 @@ import (
 	"github.com/strata/strata/internal/types"
 )
 
-// Schema returns the .avsc that a file of these columns is written with, ending with a line end.
-func Schema(columns *arrow.Schema) (string, error) {
+// describe returns the .avsc that a file of these columns is written with, ending with a line end.
+func describe(columns *arrow.Schema) (string, error) {
 	text := derive(columns)
 	value, err := schema.ParseLoosely([]byte(text))
 	if err != nil {

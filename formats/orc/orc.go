@@ -30,6 +30,7 @@ var Format = formats.Format{
 	Magic:      []string{magic},
 	Open:       open,
 	NewWriter:  newWriter,
+	Describe:   asTypeDescription,
 }
 
 const magic = "ORC"

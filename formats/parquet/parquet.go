@@ -33,4 +33,5 @@ var Format = formats.Format{
 	Magic:      []string{magic, encryptedMagic},
 	Open:       open,
 	NewWriter:  newWriter,
+	Describe:   asMessage,
 }
