@@ -43,6 +43,9 @@ type Format struct {
 	// Open reads no more than the header or footer; of text, a sample.
 	Open func(ctx context.Context, src Source, opts ReadOptions) (File, error)
 
+	// Salvage adds to the root of a layout what can be made out of a file that Open refused. It may be nil.
+	Salvage func(ctx context.Context, src Source, root *Node)
+
 	// Unifier is shared by the formats that infer types alike, and nil where types are declared.
 	Unifier Unifier
 

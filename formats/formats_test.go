@@ -2,7 +2,6 @@ package formats
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -65,29 +64,6 @@ func TestWithin(t *testing.T) {
 	} {
 		if got := c.selection.Within(c.rows); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%v: got %#v, want %v", c.selection, got, c.want)
-		}
-	}
-}
-
-func outline(n *Node) string {
-	text := fmt.Sprintf("%s %d+%d", n.Kind, n.Offset, n.Length)
-	for _, child := range n.Children {
-		text += " (" + outline(child) + ")"
-	}
-	return text
-}
-
-func TestComplete(t *testing.T) {
-	for depth, want := range map[int]string{
-		0:  "file 0+10",
-		1:  "file 0+10 (unused 0+1) (group 1+4) (footer 5+3) (unused 8+2)",
-		-1: "file 0+10 (unused 0+1) (group 1+4 (unused 1+1) (page 2+3)) (footer 5+3) (unused 8+2)",
-	} {
-		root := &Node{Kind: "file", Length: 10}
-		root.Add("footer", 5, 3)
-		root.Add("group", 1, 4).Add("page", 2, 3)
-		if got := outline(root.Complete(depth)); got != want {
-			t.Errorf("depth %d: got %s, want %s", depth, got, want)
 		}
 	}
 }

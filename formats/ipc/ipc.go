@@ -25,6 +25,7 @@ var Format = formats.Format{
 	Extensions: []string{".arrow", ".feather", ".ipc", ".arrows"},
 	Magic:      []string{magic, ipcmeta.Continuation},
 	Open:       open,
+	Salvage:    salvage,
 	NewWriter:  newWriter,
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,81 +16,95 @@ import (
 	"github.com/strata/strata/internal/types"
 )
 
-// The levels of a layout below the stripes. Only chunks take more to map than footers and metadata.
-const (
-	sectionDepth = 2 // index, data and footer
-	streamDepth  = 3
-	chunkDepth   = 4
-)
-
-func reaches(depth, level int) bool { return depth < 0 || depth >= level }
-
+// Layout takes stripes from the footer, and their sections and streams from each one's own.
+// Only the blocks of a stream take reading it.
 func (f *file) Layout(ctx context.Context, depth int) (*formats.Node, error) {
-	size, ps := f.src.Size(), &f.postscript
-	codecName, postscriptAt := codecs[ps.Compression].name, f.footerAt+ps.FooterLength
-	root := &formats.Node{Kind: "file", Length: size}
-	root.With("writer", f.writer.String()).With("version", f.version()).With("rows", f.Rows()).With("codec", codecName)
+	root := &formats.Node{Kind: "file", Length: f.src.Size()}
+	root.With("writer", f.writer.String()).With("version", f.version()).With("rows", f.Rows())
+	return root.With("codec", codecs[f.postscript.Compression].name).Later(f.addParts).Expand(ctx, depth)
+}
+
+// A mappedStripe is a stripe with what its nodes need to say which values they hold.
+type mappedStripe struct {
+	*stripe
+	rowsBefore int64
+	paths      []formats.Path
+}
+
+func (s mappedStripe) contents(path formats.Path) *formats.Contents {
+	return formats.ContentsOf(s.stripe, s.number, s.rowsBefore, s.shown, path, formats.Range{To: s.Stripe.Rows})
+}
+
+func (f *file) addParts(_ context.Context, root *formats.Node) error {
+	ps := &f.postscript
 	root.Add("header", 0, int64(len(magic))).With("magic", magic)
-	f.describeFooter(root.Add("footer", f.footerAt, ps.FooterLength))
-	root.Add("postscript", postscriptAt, size-1-postscriptAt).
-		With("codec", codecName).With("block_size", f.compression.BlockSize).With("version", f.version()).
-		With("writer_version", ps.WriterVersion).With("footer_length", ps.FooterLength).With("metadata_length", ps.MetadataLength)
-	root.Add("postscript-length", size-1, 1).With("value", size-1-postscriptAt)
-
-	var first error
 	if ps.MetadataLength > 0 {
-		root.Add("metadata", f.metadataAt(), ps.MetadataLength)
-		if reaches(depth, sectionDepth) && f.stripeStatistics() == nil {
-			first = parse(f.stream("metadata", f.metadataAt(), ps.MetadataLength), new(meta.Table))
-		}
+		root.Add("metadata", f.metadataAt(), ps.MetadataLength).Later(func(context.Context, *formats.Node) error {
+			return parse(f.stream("metadata", f.metadataAt(), ps.MetadataLength), new(meta.Table))
+		})
 	}
+	footer := root.Add("footer", f.footerAt, ps.FooterLength).With("stripes", len(f.footer.Stripes))
+	footer.With("row_index_stride", f.footer.RowIndexStride).With("metadata", formats.MetadataTable(metadataOf(f.footer.Metadata)))
+	f.describeColumns(footer, f.footer.Statistics)
+	f.addPostscript(root)
+
+	s := mappedStripe{paths: f.paths()}
 	for i := range f.footer.Stripes {
-		s := f.stripe(i)
-		n := root.Add("stripe", s.Offset, s.Length()).With("index", i).With("rows", s.Stripe.Rows)
-		if first = cmp.Or(first, ctx.Err()); ctx.Err() == nil && reaches(depth, sectionDepth) {
-			first = cmp.Or(first, s.blame(s.addSections(n, depth)))
-		}
+		s.stripe = f.stripe(i)
+		root.Add("stripe", s.Offset, s.Length()).With("index", i).With("rows", s.Stripe.Rows).Holding(s.contents(nil)).Later(s.addSections)
+		s.rowsBefore += s.Stripe.Rows
 	}
-	return root.Complete(depth), first
+	return nil
 }
 
-func (f *file) describeFooter(n *formats.Node) {
-	keys, values := []string{}, []string{}
-	for _, pair := range f.footer.Metadata {
-		keys, values = append(keys, pair.Key), append(values, pair.Value)
-	}
-	n.With("stripes", len(f.footer.Stripes)).With("row_index_stride", f.footer.RowIndexStride)
-	n.With("metadata_keys", keys).With("metadata_values", values)
-	f.describeColumns(n, f.footer.Statistics)
+func (f *file) addPostscript(root *formats.Node) {
+	ps, size := &f.postscript, f.src.Size()
+	at := f.footerAt + ps.FooterLength
+	root.Add("postscript", at, size-1-at).
+		With("codec", codecs[ps.Compression].name).With("block_size", f.compression.BlockSize).With("version", f.version()).
+		With("writer_version", ps.WriterVersion).With("footer_length", ps.FooterLength).With("metadata_length", ps.MetadataLength)
+	root.Add("postscript-length", size-1, 1).With("value", size-1-at)
 }
 
-// describeColumns adds the statistics that a file states, trusted or not, with an element per column.
+// salvage maps what little can be had without a footer, since nothing in a stripe says where it ends.
+func salvage(_ context.Context, src formats.Source, root *formats.Node) {
+	root.Add("header", 0, int64(len(magic))).With("magic", magic)
+	f := &file{src: src}
+	_ = f.readTail() // it gets as far as it can
+	if f.footerAt >= int64(len(magic)) && within(f.footerAt, f.postscript.FooterLength, src.Size()) {
+		f.addPostscript(root)
+	}
+}
+
 func (f *file) describeColumns(n *formats.Node, statistics [][]byte) {
 	if len(statistics) != len(f.nodes) {
 		return
 	}
-	var names []string
-	var table statisticsTable
+	table := formats.Table{Header: slices.Concat([]string{"id", "column"}, statisticsHeader)}
 	for i, column := range f.nodes {
-		names = append(names, column.path())
-		table.add(column, statistics[i])
+		table.Rows = append(table.Rows, append([]any{i, column.path()}, statisticsRow(column, statistics[i])...))
 	}
-	table.describe(n.With("columns", names))
+	n.With("statistics", table)
 }
 
-func (s *stripe) addSections(n *formats.Node, depth int) error {
+func (s mappedStripe) addSections(_ context.Context, n *formats.Node) error {
 	s.describeColumns(n, s.statistics())
-	index, data := n.Add("index", s.Offset, s.IndexLength), n.Add("data", s.Offset+s.IndexLength, s.DataLength)
-	footer := n.Add("footer", data.Offset+data.Length, s.FooterLength)
+	whole := &formats.Contents{Group: s.number}
+	index, data := n.Add("index", s.Offset, s.IndexLength).Holding(whole), n.Add("data", s.Offset+s.IndexLength, s.DataLength).Holding(whole)
+	footer := n.Add("footer", data.Offset+data.Length, s.FooterLength).Holding(whole)
 	d, err := s.directory()
 	if err != nil {
-		return err
+		return s.blame(err)
 	}
-	var encodings []string
-	for _, encoding := range d.Encodings {
-		encodings = append(encodings, encoding.Kind.String())
+	encodings := formats.Table{Header: []string{"id", "column", "encoding", "dictionary_size"}}
+	for i, column := range s.nodes {
+		row := []any{i, column.path(), d.Encodings[i].Kind.String(), nil}
+		if d.Encodings[i].Kind.HasDictionary() {
+			row[3] = d.Encodings[i].DictionarySize.Value
+		}
+		encodings.Rows = append(encodings.Rows, row)
 	}
-	footer.With("streams", len(d.places)).With("encodings", encodings).With("time_zone", d.TimeZone)
+	footer.With("streams", len(d.places)).With("time_zone", d.TimeZone).With("encodings", encodings)
 
 	for _, p := range d.places {
 		section := data
@@ -98,48 +113,58 @@ func (s *stripe) addSections(n *formats.Node, depth int) error {
 			section, data.Offset = index, max(data.Offset, p.offset+p.Length)
 			index.Length, data.Length = data.Offset-index.Offset, footer.Offset-data.Offset
 		}
-		if reaches(depth, streamDepth) {
-			err = cmp.Or(err, s.describeStream(section.Add("stream", p.offset, p.Length), d, p, depth))
-		}
+		s.describeStream(section.Add("stream", p.offset, p.Length), d, p)
 	}
-	return err
+	return nil
 }
 
-func (s *stripe) describeStream(n *formats.Node, d *directory, p place, depth int) error {
-	n.With("stream", p.Kind.String())
-	if p.Column < 0 || p.Column >= int64(len(s.nodes)) || p.Kind < 0 || p.Kind > meta.BloomUTF8 {
-		return nil // encrypted, or from the future
+// knows says whether a stream is neither encrypted nor from the future.
+func (f *file) knows(p place) bool {
+	return p.Column >= 0 && p.Column < int64(len(f.nodes)) && p.Kind >= 0 && p.Kind <= meta.BloomUTF8
+}
+
+func (s mappedStripe) describeStream(n *formats.Node, d *directory, p place) {
+	if n.With("stream", p.Kind.String()); !s.knows(p) {
+		return
 	}
 	column, encoding := s.nodes[p.Column], d.Encodings[p.Column]
 	n.With("column", column.path()).With("column_id", p.Column).With("type", column.typeName()).With("encoding", encoding.Kind.String())
 	if encoding.Kind.HasDictionary() {
 		n.With("dictionary_size", encoding.DictionarySize.Value)
 	}
-	if !reaches(depth, chunkDepth) {
-		return nil
-	}
+	n.Holding(s.contents(s.paths[p.Column])).Later(func(_ context.Context, n *formats.Node) error {
+		decoded, err := s.addBlocks(n, p)
+		if err == nil {
+			n.With("uncompressed", decoded)
+		}
+		if err == nil && p.Kind == meta.Index {
+			err = s.describeIndex(n, column, p)
+		}
+		return s.blame(column.blame(err))
+	})
+}
+
+// addBlocks decompresses a stream to find its blocks, and returns its size.
+func (s *stripe) addBlocks(n *formats.Node, p place) (decoded int64, err error) {
 	chunks, err := s.stream(p.Kind.String()+" stream", p.offset, p.Length).Chunks()
-	decoded := p.Length
+	decoded = p.Length
 	for _, chunk := range chunks {
 		n.Add("block", chunk.Offset, chunk.Length).With("uncompressed", chunk.Decoded)
 		decoded += int64(chunk.Decoded) - chunk.Length
 	}
-	if err != nil {
-		return column.blame(err)
-	}
-	if n.With("uncompressed", decoded); p.Kind != meta.Index {
-		return nil
-	}
+	return decoded, err
+}
+
+func (s *stripe) describeIndex(n *formats.Node, column *node, p place) error {
 	var index meta.RowIndex
-	err = parse(s.stream("ROW_INDEX stream", p.offset, p.Length), &index)
-	var positions []string
-	var table statisticsTable
-	for _, entry := range index.Entries {
-		positions = append(positions, strings.Trim(fmt.Sprint(entry.Positions), "[]"))
-		table.add(column, entry.Statistics)
+	err := parse(s.stream("ROW_INDEX stream", p.offset, p.Length), &index)
+	table := formats.Table{Header: slices.Concat([]string{"first_row"}, statisticsHeader, []string{"positions"})}
+	for i, entry := range index.Entries {
+		positions := strings.Trim(fmt.Sprint(entry.Positions), "[]")
+		table.Rows = append(table.Rows, slices.Concat([]any{s.rowsOf(i).From}, statisticsRow(column, entry.Statistics), []any{positions}))
 	}
-	table.describe(n.With("positions", positions))
-	return column.blame(err)
+	n.With("entries", table)
+	return err
 }
 
 func (n *node) typeName() string {
@@ -152,25 +177,24 @@ func (n *node) typeName() string {
 	return types.Name(n.arrowType())
 }
 
-// A statisticsTable is statistics in rows. What a file does not state is empty, or Unknown.
-type statisticsTable struct {
-	values            []int64
-	hasNull           []bool
-	least, most, sums []string
-}
+var statisticsHeader = []string{"values", "has_null", "min", "max", "sum"}
 
-func (t *statisticsTable) add(n *node, encoded []byte) {
-	m := parseStatistics(encoded)
-	if !m.Values.Set {
-		m.Values.Value = formats.Unknown
+// statisticsRow spells what a file states of a column, trusted or not.
+func statisticsRow(n *node, encoded []byte) []any {
+	m, row := parseStatistics(encoded), make([]any, len(statisticsHeader))
+	if m.Values.Set {
+		row[0] = m.Values.Value
+	}
+	if m.HasNull.Set {
+		row[1] = m.HasNull.Value
 	}
 	least, most, sum := spellStatistics(n, &m)
-	t.values, t.hasNull = append(t.values, m.Values.Value), append(t.hasNull, m.HasNull.Value || !m.HasNull.Set)
-	t.least, t.most, t.sums = append(t.least, least), append(t.most, most), append(t.sums, sum)
-}
-
-func (t *statisticsTable) describe(n *formats.Node) {
-	n.With("values", t.values).With("has_null", t.hasNull).With("min", t.least).With("max", t.most).With("sum", t.sums)
+	for i, text := range []string{least, most, sum} {
+		if text != "" || i < 2 && m.Strings != nil && m.Strings.Min.Set {
+			row[2+i] = text
+		}
+	}
+	return row
 }
 
 func spellStatistics(n *node, m *meta.Statistics) (least, most, sum string) {

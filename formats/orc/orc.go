@@ -29,6 +29,7 @@ var Format = formats.Format{
 	Extensions: []string{".orc"},
 	Magic:      []string{magic},
 	Open:       open,
+	Salvage:    salvage,
 	NewWriter:  newWriter,
 	Describe:   asTypeDescription,
 }

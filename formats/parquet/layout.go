@@ -7,62 +7,70 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/formats/parquet/internal/meta"
+	"github.com/strata/strata/formats/parquet/internal/thrift"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/types"
 )
 
-// pageDepth is where pages lie in a layout: below row groups and column chunks.
-const pageDepth = 3
-
-// Layout reads nothing but page headers, and those only if they are asked for, and the headers
-// of bloom filters whose length the footer lacks.
+// Layout takes the first two levels from the footer, except for the lengths of bloom filters that
+// it lacks. Below those it reads page headers and indexes.
 func (f *file) Layout(ctx context.Context, depth int) (*formats.Node, error) {
-	size := f.src.Size()
-	root := &formats.Node{Kind: "file", Length: size}
+	root := &formats.Node{Kind: "file", Length: f.src.Size()}
 	root.With("writer", f.footer.CreatedBy).With("version", f.footer.Version).With("rows", f.rows)
+	return root.Later(f.addParts).Expand(ctx, depth)
+}
+
+// A mappedGroup is a row group with what its nodes need to say which values they hold.
+type mappedGroup struct {
+	*rowGroup
+	rowsBefore int64
+	places     []leafPlace
+}
+
+func (g mappedGroup) contents(path formats.Path, rows formats.Range) *formats.Contents {
+	return formats.ContentsOf(g.rowGroup, g.index, g.rowsBefore, g.file.shown, path, rows)
+}
+
+func (f *file) addParts(_ context.Context, root *formats.Node) (first error) {
+	size := f.src.Size()
 	root.Add("header", 0, int64(len(magic))).With("magic", magic)
-	f.describeFooter(root.Add("footer", f.footerAt, size-trailerSize-f.footerAt))
+	root.Add("footer", f.footerAt, size-trailerSize-f.footerAt).With("row_groups", len(f.footer.RowGroups)).
+		With("columns", len(f.leaves)).With("metadata", formats.MetadataTable(f.stored.Metadata()))
 	root.Add("footer-length", size-trailerSize, 4).With("value", size-trailerSize-f.footerAt)
 	root.Add("magic", size-4, 4).With("magic", magic)
 
-	var first error
+	g := mappedGroup{places: f.leafPlaces()}
 	for i := range f.footer.RowGroups {
-		first = cmp.Or(first, ctx.Err())
-		if ctx.Err() == nil {
-			first = cmp.Or(first, f.rowGroup(i).addLayout(root, depth < 0 || depth >= pageDepth))
+		g.rowGroup = f.rowGroup(i)
+		extent := g.Extent()
+		group := root.Add(extent.Kind, extent.Offset, extent.Length).With("index", i).With("rows", g.Rows)
+		group.Holding(g.contents(nil, formats.Range{To: g.Rows})).Later(g.addChunks)
+		for _, l := range f.leaves {
+			if c, err := g.chunk(l); err == nil { // addChunks reports the others
+				first = cmp.Or(first, g.addIndexes(c, root, group))
+			}
 		}
+		g.rowsBefore += g.Rows
 	}
-	untangle(root)
-	gatherIndexes(root)
-	return root.Complete(depth), first
+	gather(root)
+	return first
 }
 
-func (f *file) describeFooter(n *formats.Node) {
-	keys, values := []string{}, []string{}
-	for _, entry := range f.footer.KeyValues {
-		keys, values = append(keys, entry.Key), append(values, entry.Value)
-	}
-	n.With("row_groups", len(f.footer.RowGroups)).With("columns", len(f.leaves))
-	n.With("metadata_keys", keys).With("metadata_values", values)
-}
-
-func (g *rowGroup) addLayout(root *formats.Node, withPages bool) (first error) {
-	extent := g.Extent()
-	group := root.Add(extent.Kind, extent.Offset, extent.Length).With("index", g.index).With("rows", g.Rows)
+func (g mappedGroup) addChunks(_ context.Context, group *formats.Node) (first error) {
 	for _, l := range g.file.leaves {
 		c, err := g.chunk(l)
-		if err == nil {
-			n := c.describe(group.Add("column-chunk", c.start, c.size()))
-			if err = c.addIndexes(root, group); err == nil && withPages {
-				err = c.addPages(n)
-			}
-			group.Length = max(group.Length, n.Offset+n.Length-group.Offset)
+		if first = cmp.Or(first, err); err != nil {
+			continue
 		}
-		first = cmp.Or(first, err)
+		n := c.describe(group.Add("column-chunk", c.start, c.size()))
+		n.Holding(g.contents(g.places[l.index].path, formats.Range{To: g.Rows}))
+		n.Later(func(_ context.Context, n *formats.Node) error { return g.addPages(c, n) })
 	}
 	return first
 }
@@ -83,26 +91,30 @@ func (c *chunk) describe(n *formats.Node) *formats.Node {
 	if stated.NaNs != nil {
 		n.With("nans", *stated.NaNs)
 	}
-	if !c.group.file.knowsOrder(c.leaf) || stated.Min == nil && stated.Max == nil {
-		stated.Min, stated.Max = stated.SignedMin, stated.SignedMax
-	}
+	least, most := c.statedBounds()
 	if trusted.Min != nil {
-		n.With("min", c.leaf.show(stated.Min))
+		n.With("min", c.leaf.show(least))
 	}
 	if trusted.Max != nil {
-		n.With("max", c.leaf.show(stated.Max))
+		n.With("max", c.leaf.show(most))
 	}
-	switch {
-	case trusted.Min != nil || trusted.Max != nil:
-		return n.With("bounds", "trusted")
-	case stated.Min != nil || stated.Max != nil:
-		return n.With("bounds", "untrusted")
+	return n.With("bounds", string(formats.TrustOf(trusted, least != nil || most != nil)))
+}
+
+// statedBounds returns the pair of bounds that counts, if either does.
+func (c *chunk) statedBounds() (least, most []byte) {
+	s := meta.Or(c.Column.Statistics, meta.Statistics{})
+	if s.Min == nil && s.Max == nil || !c.group.file.knowsOrder(c.leaf) && s.SignedMin != nil {
+		return s.SignedMin, s.SignedMax
 	}
-	return n.With("bounds", "absent")
+	return s.Min, s.Max
 }
 
 // show prints a bound as a value of the column's type, or failing that as bytes.
 func (l *leaf) show(plain []byte) string {
+	if l.physical != meta.ByteArray && len(plain) != max(l.width, 1) {
+		return strconv.Quote(string(plain))
+	}
 	physical := encoding.NewBuffer(l.physical, l.width)
 	physical.Len, physical.Values, physical.Offsets = 1, plain, []int32{0, int32(len(plain))}
 	page := encoding.AppendPlain(nil, physical)
@@ -115,30 +127,37 @@ func (l *leaf) show(plain []byte) string {
 	return string(render.Text(&view)(nil, 0))
 }
 
-// addIndexes adds the chunk's page index and bloom filter, which may lie between chunks or beyond.
-func (c *chunk) addIndexes(root, group *formats.Node) error {
-	add := func(kind string, offset *int64, length int64) {
-		if offset == nil || !c.group.file.holds(*offset, length) {
-			return
-		}
-		parent := root
-		if *offset >= group.Offset && *offset < group.Offset+group.Length {
-			parent = group
-		}
-		parent.Add(kind, *offset, length).With("column", c.leaf.name()).With("row_group", c.group.index)
+func (g mappedGroup) addPages(c *chunk, parent *formats.Node) error {
+	locations, err := c.offsetIndex()
+	if err != nil {
+		return err
 	}
-	add("column-index", c.ColumnIndexOffset, int64(meta.Or(c.ColumnIndexLength, 0)))
-	add("offset-index", c.OffsetIndexOffset, int64(meta.Or(c.OffsetIndexLength, 0)))
-	if c.Column.BloomLength != nil {
-		add("bloom-filter", c.Column.BloomOffset, int64(*c.Column.BloomLength))
-		return nil
-	}
-	bits, err := c.bloomBits()
-	add("bloom-filter", c.Column.BloomOffset, bits.end-meta.Or(c.Column.BloomOffset, 0))
-	return c.wrap(err)
+	path, row, data := g.places[c.leaf.index].path, int64(0), 0
+	return c.eachPage(func(p *page) bool {
+		n := p.describe(parent.Add("page", p.start, p.size()))
+		parent.Length = max(parent.Length, p.end-parent.Offset)
+		var rows formats.Range // only an index says where the rows of an old page of lists begin
+		switch {
+		case p.Type == meta.DictionaryPage:
+			n.Holding(&formats.Contents{Group: g.index, Column: path, Read: c.readEntries})
+			return true
+		case c.leaf.lists == 0:
+			rows = formats.Range{From: row, To: row + int64(p.values())}
+		case data < len(locations):
+			rows = rowsOf(locations, data, g.Rows)
+		case p.Type == meta.DataPageV2:
+			rows = formats.Range{From: row, To: row + int64(p.DataV2.Rows)}
+		case int64(p.values()) == c.Column.Values:
+			rows.To = g.Rows
+		}
+		n.Holding(g.contents(path, rows))
+		row, data = max(row, rows.To), data+1
+		return true
+	})
 }
 
-func (c *chunk) addPages(parent *formats.Node) error {
+// eachPage visits the headers of a chunk's pages for as long as visit asks for more.
+func (c *chunk) eachPage(visit func(*page) bool) error {
 	pages := &pageStream{file: c.group.file, span: c.span}
 	defer pages.free()
 	for unseen := c.Column.Values; !pages.done() && (unseen > 0 || pages.start == c.start); {
@@ -146,49 +165,137 @@ func (c *chunk) addPages(parent *formats.Node) error {
 		if err != nil {
 			return c.wrapPage(pages.start, err)
 		}
-		pages.pass(p)
-		n := parent.Add("page", p.start, p.size())
-		n.With("type", p.Type.String()).With("encoding", p.encoding().String()).With("values", p.values())
-		n.With("header", p.headerSize).With("uncompressed", p.UncompressedSize).With("checksum", p.CRC != nil)
-		if p.Type == meta.DataPageV2 {
-			n.With("rows", p.DataV2.Rows).With("nulls", p.DataV2.Nulls)
+		if pages.pass(p); !visit(p) {
+			break
 		}
 		if p.Type != meta.DictionaryPage {
 			unseen -= int64(p.values())
 		}
-		parent.Length = max(parent.Length, p.end-parent.Offset)
 	}
 	return nil
 }
 
-// untangle sorts the tree, and clips whatever claims bytes of its neighbour or beyond its parent.
-func untangle(n *formats.Node) {
-	slices.SortStableFunc(n.Children, func(a, b *formats.Node) int { return cmp.Compare(a.Offset, b.Offset) })
-	covered := n.Offset
-	for _, child := range n.Children {
-		end := min(child.Offset+child.Length, n.Offset+n.Length)
-		child.Offset = max(child.Offset, covered)
-		child.Length = end - child.Offset
-		covered = max(covered, end)
-		untangle(child)
+func (p *page) describe(n *formats.Node) *formats.Node {
+	n.With("type", p.Type.String()).With("encoding", p.encoding().String()).With("values", p.values())
+	n.With("header", p.headerSize).With("uncompressed", p.UncompressedSize).With("checksum", p.CRC != nil)
+	if p.Type == meta.DataPageV2 {
+		n.With("rows", p.DataV2.Rows).With("nulls", p.DataV2.Nulls)
 	}
-	n.Children = slices.DeleteFunc(n.Children, func(child *formats.Node) bool { return child.Length <= 0 })
+	return n
 }
 
-// gatherIndexes puts each stretch of column and offset indexes under one node.
-func gatherIndexes(root *formats.Node) {
+// readEntries yields the chunk's dictionary as a table of one column.
+func (c *chunk) readEntries(_ context.Context, yield func(arrow.RecordBatch) error) error {
+	entries := column.New(c.leaf.logical)
+	err := c.withDictionaryPage(func(pages *pageStream, p *page) error {
+		return c.readDictionary(entries, pages, p, c.leaf.logicalDecoder)
+	})
+	if err != nil {
+		return c.wrapPage(c.start, err)
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: c.leaf.name(), Type: c.leaf.logical, Nullable: true}}, nil)
+	rows := entries.Len
+	return yield(column.NewBatch(schema, []arrow.ArrayData{entries.Finish()}, rows))
+}
+
+// addIndexes adds the chunk's page index and bloom filter, which may lie between chunks or beyond.
+func (g mappedGroup) addIndexes(c *chunk, root, group *formats.Node) error {
+	add := func(kind string, offset *int64, length int64, entries func(context.Context, *formats.Node) error) {
+		if offset == nil || !g.file.holds(*offset, length) {
+			return
+		}
+		parent := root
+		if *offset >= group.Offset && *offset < group.Offset+group.Length {
+			parent = group
+		}
+		n := parent.Add(kind, *offset, length).With("column", c.leaf.name()).With("row_group", g.index)
+		n.Holding(&formats.Contents{Group: g.index, Column: g.places[c.leaf.index].path}).Later(entries)
+	}
+	add("column-index", c.ColumnIndexOffset, int64(meta.Or(c.ColumnIndexLength, 0)), c.describeColumnIndex)
+	add("offset-index", c.OffsetIndexOffset, int64(meta.Or(c.OffsetIndexLength, 0)), c.describeOffsetIndex)
+	if c.Column.BloomLength != nil {
+		add("bloom-filter", c.Column.BloomOffset, int64(*c.Column.BloomLength), nil)
+		return nil
+	}
+	bits, err := c.bloomBits()
+	add("bloom-filter", c.Column.BloomOffset, bits.end-meta.Or(c.Column.BloomOffset, 0), nil)
+	return c.wrap(err)
+}
+
+func (c *chunk) describeColumnIndex(_ context.Context, n *formats.Node) error {
+	var index meta.ColumnIndex
+	if found, err := c.readIndex(c.ColumnIndexOffset, c.ColumnIndexLength, &index); !found {
+		return cmp.Or(err, c.wrap(formats.Corrupt("its column index cannot be read")))
+	}
+	table := formats.Table{Header: []string{"page", "nulls", "min", "max"}}
+	for i, allNull := range index.NullPages {
+		row := []any{i, nil, nil, nil}
+		if i < len(index.Nulls) {
+			row[1] = index.Nulls[i]
+		}
+		if !allNull && i < len(index.Min) && i < len(index.Max) {
+			row[2], row[3] = c.leaf.show(index.Min[i]), c.leaf.show(index.Max[i])
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	n.With("entries", table)
+	return nil
+}
+
+func (c *chunk) describeOffsetIndex(_ context.Context, n *formats.Node) error {
+	var index meta.OffsetIndex
+	if found, err := c.readIndex(c.OffsetIndexOffset, c.OffsetIndexLength, &index); !found {
+		return cmp.Or(err, c.wrap(formats.Corrupt("its offset index cannot be read")))
+	}
+	table := formats.Table{Header: []string{"page", "offset", "length", "first_row"}}
+	for i, p := range index.Pages {
+		table.Rows = append(table.Rows, []any{i, p.Offset, p.Size, p.FirstRow})
+	}
+	n.With("entries", table)
+	return nil
+}
+
+// gather puts each stretch of column and offset indexes, and of bloom filters, under one node.
+func gather(root *formats.Node) {
+	parents := map[string]string{"column-index": "page-index", "offset-index": "page-index", "bloom-filter": "bloom-filters"}
 	children := root.Children
+	slices.SortStableFunc(children, func(a, b *formats.Node) int { return cmp.Compare(a.Offset, b.Offset) })
 	root.Children = nil
 	var stretch *formats.Node
 	for _, child := range children {
-		if child.Kind != "column-index" && child.Kind != "offset-index" {
+		kind := parents[child.Kind]
+		if kind == "" {
 			root.Children, stretch = append(root.Children, child), nil
 			continue
 		}
-		if stretch == nil {
-			stretch = root.Add("page-index", child.Offset, 0)
+		if stretch == nil || stretch.Kind != kind {
+			stretch = root.Add(kind, child.Offset, 0)
 		}
 		stretch.Children = append(stretch.Children, child)
-		stretch.Length = child.Offset + child.Length - stretch.Offset
+		stretch.Length = max(stretch.Length, child.Offset+child.Length-stretch.Offset)
+	}
+}
+
+// salvage follows the chain of page headers from the start of a file whose footer is of no use.
+func salvage(ctx context.Context, src formats.Source, root *formats.Node) {
+	f := &file{src: src, footerAt: src.Size()}
+	root.Add("header", 0, int64(len(magic))).With("magic", magic)
+	pages := &pageStream{file: f, span: span{int64(len(magic)), src.Size()}}
+	defer pages.free()
+	for !pages.done() && ctx.Err() == nil {
+		p, err := pages.header()
+		if err == nil {
+			p.describe(root.Add("page", p.start, p.size()))
+			pages.pass(p)
+			continue
+		}
+		var bloom meta.BloomHeader
+		size, err := thrift.Decode(pages.ahead, &bloom)
+		length := int64(size) + int64(bloom.Size)
+		if err != nil || bloom.Size < 0 || length > pages.size() {
+			return
+		}
+		root.Add("bloom-filter", pages.start, length)
+		pages.start, pages.ahead = pages.start+length, nil
 	}
 }

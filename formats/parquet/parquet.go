@@ -32,6 +32,7 @@ var Format = formats.Format{
 	Extensions: []string{".parquet", ".parq", ".pq"},
 	Magic:      []string{magic, encryptedMagic},
 	Open:       open,
+	Salvage:    salvage,
 	NewWriter:  newWriter,
 	Describe:   asMessage,
 }
