@@ -1,0 +1,131 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/storage"
+)
+
+// A folder is a manifest, and the listed files that lie below it.
+type folder struct {
+	path     string
+	manifest *Manifest
+	index    *Index
+	damage   error // in place of those two
+	members  []member
+}
+
+type member struct {
+	*File
+	path string // below the folder
+}
+
+// vouch fills in the members, and takes the name from those that are no part of the table.
+// It says whether they include all of the manifest's files.
+func (f *folder) vouch(ctx context.Context, store storage.Store) (complete bool, err error) {
+	if len(f.members) == 0 {
+		return true, nil
+	}
+	if f.damage != nil {
+		f.members[0].Note = fmt.Sprintf("%s: %v; so every file there is read, with types from the files and their folders", storage.Shown(f.path), f.damage)
+		return true, nil
+	}
+	infos, err := f.walk(ctx, store)
+	if err != nil {
+		return false, err
+	}
+	written, byFolder := map[*Run]*Written{}, map[string][]Key{}
+	for _, run := range f.manifest.Runs {
+		written[run] = writtenBy(run)
+		for _, record := range run.Files {
+			byFolder[path.Dir(record.Path)] = written[run].keys(record.Values)
+		}
+	}
+
+	var listed []member
+	for _, m := range f.members {
+		switch standing, record := f.index.Find(m.path); standing {
+		case Listed:
+			m.record, m.Written = record, written[f.index.byName[path.Base(m.path)].run]
+			m.Keys, listed = m.Written.keys(record.Values), append(listed, m)
+		case Foreign:
+			var known bool
+			if m.Keys, known = byFolder[path.Dir(m.path)]; !known && len(written) > 0 {
+				m.Keys = written[f.manifest.Runs[len(written)-1]].keysIn(path.Dir(m.path))
+			}
+		default:
+			m.Name = ""
+		}
+	}
+	return len(listed) == len(f.index.byName), parallel.Each(ctx, len(listed), 0, func(i int) error {
+		return listed[i].confirm(ctx, store, infos[listed[i].path])
+	})
+}
+
+// confirm keeps what is said of a listed file only if it has not changed. A copy of a binary file
+// is not read to find out, since its own footer says as much.
+func (m member) confirm(ctx context.Context, store storage.Store, info storage.Info) (err error) {
+	same := m.record.Untouched(info)
+	if format, _ := all.Named(m.Written.Format); !same && format != nil && format.Text {
+		if same, err = m.record.Intact(ctx, store, m.Name, info); err != nil {
+			return fmt.Errorf("%s: %w", m.path, err)
+		}
+	}
+	if same {
+		m.Rows, m.Bytes = m.record.Rows, m.record.Bytes
+	} else {
+		m.Written = nil
+	}
+	return nil
+}
+
+// walk describes the files of the smallest folder that holds all members.
+func (f *folder) walk(ctx context.Context, store storage.Store) (map[string]storage.Info, error) {
+	common := path.Dir(f.members[0].path)
+	for _, m := range f.members {
+		for common != "." && !strings.HasPrefix(m.path, common+"/") {
+			common = path.Dir(common)
+		}
+	}
+	name := f.path
+	if common != "." {
+		name = storage.Join(name, common)
+	}
+	found, err := store.Walk(ctx, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	infos := make(map[string]storage.Info, len(found))
+	for _, info := range found {
+		infos[path.Join(common, info.Path)] = info
+	}
+	return infos, nil
+}
+
+// keysIn reads the keys of a partition that another tool made, where they are of the run's types.
+func (w *Written) keysIn(folder string) (keys []Key) {
+	for part := range strings.SplitSeq(folder, "/") {
+		name, value, ok := strings.Cut(part, "=")
+		if name = Unescape(name); !ok || !slices.Contains(w.run.Fields, Field{Column: name, Key: true}) {
+			continue
+		}
+		key := Key{Field: w.Schema.Field(w.Schema.FieldIndices(name)[0])}
+		if value == HiveNull {
+			key.Null, key.Nullable = true, true
+		} else if key.Text = Unescape(value); !parse.Push(column.New(key.Type), []byte(key.Text)) {
+			continue
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}

@@ -1,0 +1,139 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/strata/strata/internal/parallel"
+)
+
+// A Disk is a store with what only a file system of this machine offers for writing many files.
+type Disk interface {
+	Store
+	Renamer
+
+	// Lock turns other writers of a folder away until unlock is called or the process ends.
+	// Where folders cannot be locked, it turns nobody away.
+	Lock(ctx context.Context, folder string) (unlock func(), err error)
+
+	// Draft starts a file under its own name, where nobody looks yet. Committing it flushes nothing.
+	Draft(ctx context.Context, name string) (Output, error)
+
+	// Flush makes files and folders last. They are all on one file system.
+	Flush(ctx context.Context, names ...string) error
+
+	// Exchange swaps two folders in one step, where the file system can.
+	Exchange(ctx context.Context, a, b string) error
+
+	// MakeFolderLike makes a folder with the access of one that it will replace.
+	MakeFolderLike(ctx context.Context, folder, model string) error
+
+	// RemoveAll removes a folder and all that it holds.
+	RemoveAll(ctx context.Context, folder string) error
+}
+
+// IgnoresCase says whether this system's disks, as a rule, take names that differ only in case for the same.
+const IgnoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+
+// Resolve spells a local name from the top and without links, as far as it exists.
+func Resolve(name string) string {
+	if !IsLocal(name) {
+		return name
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		name = resolved
+	}
+	if here, err := os.Getwd(); err == nil && !filepath.IsAbs(name) {
+		if here, err = filepath.EvalSymlinks(here); err == nil {
+			return filepath.Join(here, name)
+		}
+	}
+	return filepath.Clean(name)
+}
+
+func (local) Lock(_ context.Context, folder string) (func(), error) {
+	handle, err := os.Open(folder)
+	if err != nil {
+		return nil, Cause(err)
+	}
+	unlock := func() { _ = handle.Close() }
+	if runtime.GOOS == "windows" { // where an open folder cannot be renamed or removed
+		unlock()
+	} else if !lock(handle) {
+		unlock()
+		return nil, errBusy
+	}
+	return unlock, nil
+}
+
+// A draft is a staged file that is already where it belongs.
+type draft struct{ staged }
+
+func (local) Draft(_ context.Context, name string) (Output, error) {
+	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return nil, Cause(err)
+	}
+	return &draft{staged{file: file}}, nil
+}
+
+func (d *draft) Commit() error {
+	d.finished = true
+	return Cause(d.file.Close())
+}
+
+const (
+	// flushesAtOnce lets the file system's journal serve many flushes with one write.
+	flushesAtOnce = 32
+
+	// manyNames is where flushing the whole file system, other programs' data too, becomes the quicker way.
+	manyNames = 256
+)
+
+func (local) Flush(ctx context.Context, names ...string) error {
+	if len(names) >= manyNames {
+		if err := flushFileSystem(names[0]); !errors.Is(err, errors.ErrUnsupported) {
+			return Cause(err)
+		}
+	}
+	return Cause(parallel.Each(ctx, len(names), flushesAtOnce, func(i int) error {
+		if info, err := os.Stat(names[i]); err == nil && info.IsDir() {
+			syncFolder(names[i])
+			return nil
+		}
+		file, err := os.OpenFile(names[i], os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		defer file.Close() //nolint:errcheck // Sync reports failures
+		return file.Sync()
+	}))
+}
+
+func (local) Exchange(_ context.Context, a, b string) error { return exchange(a, b) }
+
+func (local) MakeFolderLike(_ context.Context, folder, model string) error {
+	old, err := os.Stat(model)
+	if err == nil {
+		err = os.Mkdir(folder, 0o700)
+	}
+	if err != nil {
+		return Cause(err)
+	}
+	handle, err := os.Open(folder)
+	if err != nil {
+		return Cause(err)
+	}
+	defer handle.Close() //nolint:errcheck // nothing was written
+	inheritAccess(handle, old)
+	if now, err := handle.Stat(); err == nil {
+		_ = handle.Chmod(now.Mode() | old.Mode()&(fs.ModeSetgid|fs.ModeSticky)) // failing gives nobody more access
+	}
+	return nil
+}
+
+func (local) RemoveAll(_ context.Context, folder string) error { return Cause(os.RemoveAll(folder)) }
