@@ -109,6 +109,10 @@ func (set *streamSet) readDictionary(n *node) (*column.Buffer, error) {
 		if err := entries.read(int(min(left, skipStep))); err != nil {
 			return nil, err
 		}
+		// Runs of empty entries take almost no room in the file, but only one entry can be empty.
+		if entries.out.Len > len(entries.out.Values)+skipStep {
+			return nil, formats.Corrupt("its dictionary has %d entries in %d bytes", entries.out.Len, len(entries.out.Values))
+		}
 	}
 	entries.out.Values = pool.Grow(entries.out.Values, shortEntry)
 	if n.isText() {

@@ -3,6 +3,7 @@ package orc
 import (
 	"context"
 
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/formats/orc/internal/rle"
 	"github.com/strata/strata/formats/orc/internal/stream"
@@ -14,6 +15,7 @@ import (
 // so its bytes depend neither on threads nor on where batches end.
 type stripeEncoder struct {
 	*writer
+	rows    int64
 	columns []*columnEncoder
 }
 
@@ -51,6 +53,7 @@ type columnEncoder struct {
 	integers []int64
 	bytes    []byte
 	indexes  []int32
+	offsets  []int32
 
 	encoding    meta.Encoding
 	index, data []encodedStream
@@ -112,7 +115,7 @@ func (c *columnEncoder) writePresent(present *sink, g group) {
 		for i := start + copy(flags[start:], p.present); i < len(flags); i++ {
 			flags[i] = 1
 		}
-		flags = flags[:start+len(squeeze(flags[start:], p.exists))]
+		flags = flags[:start+len(columnar.Squeeze(flags[start:], p.exists))]
 	}
 	c.bytes = flags
 	present.writeBooleans(flags)
@@ -155,6 +158,7 @@ func (c *columnEncoder) finish(index *meta.RowIndex) error {
 	pool.Put(c.integers)
 	pool.Put(c.bytes)
 	pool.Put(c.indexes)
+	pool.Put(c.offsets)
 	for _, s := range c.sinks {
 		bytes, err := s.finish()
 		if err != nil {

@@ -1,20 +1,18 @@
 package orc
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
-	"math"
 	"unicode/utf8"
 
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/formats/orc/internal/rle"
 )
 
 func (c *columnEncoder) bytesEncoder(groups []group) valueEncoder {
 	var encode valueEncoder
-	if d := c.tryDictionary(groups); d != nil {
-		encode = c.dictionaryEncoder(d)
+	if entries := c.tryDictionary(groups); entries != nil {
+		encode = c.dictionaryEncoder(entries)
 	} else {
 		encode = c.directEncoder()
 	}
@@ -50,48 +48,16 @@ func (c *columnEncoder) inspect(p *piece) error {
 func (c *columnEncoder) directEncoder() valueEncoder {
 	data, lengths := c.open(meta.Data, bytePlace), c.open(meta.Length, runPlace)
 	return func(g group, s *summary) error {
+		c.integers = c.integers[:0]
 		for _, p := range g {
-			if c.isText() {
-				s.addStrings(p.extremes())
+			values := p.arrays(&c.offsets)
+			if c.isText() && values.Len > 0 {
+				s.addStrings(columnar.Extremes(values, false))
 			}
 			data.Write(p.Values[p.Offsets[p.from]:p.Offsets[p.to]])
+			c.integers = appendLengthsOf(c.integers, values.Offsets)
 		}
-		c.integers = gather(c.integers[:0], g, loadLengths)
 		lengths.writeIntegers(c.integers, rle.Unsigned)
 		return nil
 	}
-}
-
-// extremes returns a piece's least and greatest strings. Most are ruled out by their first eight bytes.
-func (p *piece) extremes() (least, most []byte, found bool) {
-	low, high := uint64(math.MaxUint64), uint64(0)
-	values, offsets := p.Values, p.Offsets[p.from:p.to+1]
-	for i, end := range offsets[1:] {
-		start := offsets[i]
-		var prefix uint64
-		if int(start)+8 <= len(values) {
-			prefix = binary.BigEndian.Uint64(values[start:])
-		} else {
-			var padded [8]byte
-			copy(padded[:], values[start:])
-			prefix = binary.BigEndian.Uint64(padded[:])
-		}
-		prefix &^= math.MaxUint64 >> uint(8*min(end-start, 8))
-		if p.present != nil { // a null borrows a prefix that is most likely ruled out
-			isNull := uint64(p.present[i]) - 1
-			prefix |= (low>>1 + high>>1) & isNull
-		}
-		if low < prefix && prefix < high || p.present != nil && p.present[i] == 0 {
-			continue
-		}
-		value := values[start:end]
-		if !found || prefix <= low && bytes.Compare(value, least) < 0 {
-			least, low = value, prefix
-		}
-		if !found || prefix >= high && bytes.Compare(value, most) > 0 {
-			most, high = value, prefix
-		}
-		found = true
-	}
-	return least, most, found
 }

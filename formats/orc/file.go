@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/formats/orc/internal/stream"
 	"github.com/strata/strata/internal/codec"
@@ -20,6 +21,7 @@ import (
 
 type file struct {
 	src     formats.Source
+	limits  formats.Limits
 	threads int
 
 	postscript  meta.PostScript
@@ -36,7 +38,7 @@ type file struct {
 }
 
 func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (formats.File, error) {
-	f := &file{src: src, threads: opts.Threads}
+	f := &file{src: src, limits: opts.Limits.OrDefault(), threads: opts.Threads}
 	if err := f.readTail(); err != nil {
 		return nil, err
 	}
@@ -44,7 +46,7 @@ func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (form
 		return nil, err
 	}
 	f.writer = origin{f.footer.Writer, f.postscript.WriterVersion, f.footer.SoftwareVersion}
-	if err := f.buildTree(opts.Limits.OrDefault()); err != nil {
+	if err := f.buildTree(f.limits); err != nil {
 		return nil, err
 	}
 	f.deriveSchemas()
@@ -61,17 +63,20 @@ func isACID(names []string) bool {
 }
 
 const (
-	tailGuess        = 16 << 10 // enough for most footers to arrive with the postscript
-	defaultBlockSize = 256 << 10
-	maxBlockSize     = 1 << 30
+	longestPostscript = 256 // with its length
+	defaultBlockSize  = 256 << 10
+	maxBlockSize      = 1 << 30
 )
 
-func (f *file) readTail() error {
+func (f *file) readTail() (err error) {
 	size := f.src.Size()
 	if size == 0 {
 		return formats.ErrEmpty // as Hive leaves a bucket without rows
 	}
-	tail, err := formats.ReadRange(f.src, max(size-tailGuess, 0), min(size, tailGuess))
+	if f.src, err = columnar.PreloadTail(f.src); err != nil {
+		return err
+	}
+	tail, err := formats.ReadRange(f.src, max(size-longestPostscript, 0), min(size, longestPostscript))
 	if err != nil {
 		return err
 	}
@@ -90,11 +95,7 @@ func (f *file) readTail() error {
 		return formats.Corrupt("the postscript claims a footer of %d bytes and metadata of %d, in a file of %d",
 			ps.FooterLength, ps.MetadataLength, size)
 	}
-	footer := f.stream("footer", f.footerAt, ps.FooterLength)
-	if ps.FooterLength <= int64(start) {
-		footer.Preload(tail[start-int(ps.FooterLength) : start])
-	}
-	return parse(footer, &f.footer)
+	return parse(f.stream("footer", f.footerAt, ps.FooterLength), &f.footer)
 }
 
 // hasMagic looks at the start of the file only for Hive 0.11, which put none in the postscript.

@@ -162,3 +162,7 @@ func BenchmarkRead(b *testing.B) {
 		}
 	}
 }
+
+func TestFrugal(t *testing.T) { formattest.Frugal(t, Format) }
+
+func BenchmarkSmallFile(b *testing.B) { formattest.BenchmarkSmallFile(b, Format) }

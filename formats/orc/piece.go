@@ -1,8 +1,7 @@
 package orc
 
 import (
-	"encoding/binary"
-
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
@@ -58,39 +57,8 @@ func (p *piece) findNulls() {
 			}
 		}
 	case p.Nulls > 0:
-		p.present = appendFlags(nil, p.Valid, p.from, p.to)
+		p.present = columnar.AppendFlags(nil, p.Valid, p.from, p.to)
 	}
-}
-
-// appendFlags appends some bits of an Arrow bitmap, as a byte each.
-func appendFlags(dst, bitmap []byte, from, to int) []byte {
-	start := len(dst)
-	dst = pool.Resize(dst, start+to-from)
-	for flags := dst[start:]; from < to; {
-		if from&7 == 0 && len(flags) >= 8 {
-			// The product copies the byte eight times, the mask keeps one bit of each, and the sum carries it up.
-			bits := uint64(bitmap[from>>3]) * 0x0101010101010101 & 0x8040201008040201
-			binary.LittleEndian.PutUint64(flags, (bits+0x7F7F7F7F7F7F7F7F)>>7&0x0101010101010101)
-			flags, from = flags[8:], from+8
-		} else {
-			flags[0] = bitmap[from>>3] >> (from & 7) & 1
-			flags, from = flags[1:], from+1
-		}
-	}
-	return dst
-}
-
-// squeeze keeps the values whose flag is 1, in place. Nil flags keep all.
-func squeeze[T any](values []T, flags []byte) []T {
-	if flags == nil {
-		return values
-	}
-	kept := 0
-	for i, flag := range flags[:len(values)] {
-		values[kept] = values[i]
-		kept += int(flag)
-	}
-	return values[:kept]
 }
 
 // gather collects a group's values, leaving out its nulls. Load appends all the rows of a piece.
@@ -98,7 +66,7 @@ func gather[T any](dst []T, g group, load func(dst []T, p *piece) []T) []T {
 	for i := range g {
 		start := len(dst)
 		dst = load(dst, &g[i])
-		dst = dst[:start+len(squeeze(dst[start:], g[i].present))]
+		dst = dst[:start+len(columnar.Squeeze(dst[start:], g[i].present))]
 	}
 	return dst
 }
@@ -115,14 +83,28 @@ func loadAs[To, From pool.Plain](dst []To, p *piece) []To {
 }
 
 func loadLengths(dst []int64, p *piece) []int64 {
+	return appendLengthsOf(dst, p.Offsets[p.from:p.to+1])
+}
+
+func appendLengthsOf(dst []int64, offsets []int32) []int64 {
 	start := len(dst)
-	dst = pool.Resize(dst, start+p.to-p.from)
+	dst = pool.Resize(dst, start+len(offsets)-1)
 	added := dst[start:]
-	starts, ends := p.Offsets[p.from:][:len(added)], p.Offsets[p.from+1:][:len(added)]
+	starts, ends := offsets[:len(added)], offsets[1:][:len(added)]
 	for i := range added {
 		added[i] = int64(ends[i] - starts[i])
 	}
 	return dst
+}
+
+// arrays returns a piece's strings or binary values without its nulls. They may use the scratch space.
+func (p *piece) arrays(scratch *[]int32) *column.Buffer {
+	offsets := p.Offsets[p.from : p.to+1]
+	if p.present != nil { // a null is empty, so only its offset has to go
+		*scratch = append(pool.Grow((*scratch)[:0], len(offsets)), offsets...)
+		offsets = (*scratch)[:1+len(columnar.Squeeze((*scratch)[1:], p.present))]
+	}
+	return &column.Buffer{Shape: column.Bytes, Len: len(offsets) - 1, Values: p.Values, Offsets: offsets}
 }
 
 // childGroups returns what a column's child holds in each group.

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -62,10 +61,14 @@ func TestErrorsNameThePlace(t *testing.T) {
 	text, list := meta.Type{Kind: meta.String}, meta.Type{Kind: meta.List, Subtypes: []int64{2}}
 	dictionary := withColumn(1, text).add(1, meta.Data, unsigned(1)).add(1, meta.Length, unsigned(1)).add(1, meta.DictionaryData, []byte("a"))
 	dictionary.stripe.Encodings[1] = meta.Encoding{Kind: meta.DictionaryV2, DictionarySize: meta.Some[int64](1)}
+	hollow := withColumn(1, text).add(1, meta.Data, unsigned(0)).add(1, meta.Length, unsigned(make([]int64, 1<<16)...))
+	hollow.stripe.Encodings[1] = meta.Encoding{Kind: meta.DictionaryV2, DictionarySize: meta.Some[int64](1 << 40)}
 	pair := []meta.Type{{Kind: meta.Map, Subtypes: []int64{2, 3}}, {Kind: meta.Int}, {Kind: meta.Int}}
 	for want, h := range map[string]*handmade{
-		`stripe 0: column "c": DATA stream: damaged file: it ends too soon`: withColumn(1, text).add(1, meta.Length, unsigned(math.MaxInt32)),
-		`stripe 0: column "c.item": DATA stream`:                            withColumn(1, list, meta.Type{Kind: meta.Long}).add(1, meta.Length, unsigned(math.MaxInt32)),
+		`stripe 0: column "c": DATA stream: damaged file: it ends too soon`: withColumn(1, text).add(1, meta.Length, unsigned(1<<27)),
+		`stripe 0: column "c.item": DATA stream`:                            withColumn(1, list, meta.Type{Kind: meta.Long}).add(1, meta.Length, unsigned(1<<24)),
+		`stripe 0: row 0: a record is longer than`:                          withColumn(1, list, meta.Type{Kind: meta.Long}).add(1, meta.Length, unsigned(math.MaxInt32)),
+		`its dictionary has 16384 entries in 0 bytes`:                       hollow,
 		`column "c": the string "a\xff" is not valid UTF-8`:                 withColumn(1, text).add(1, meta.Length, unsigned(2)).add(1, meta.Data, []byte("a\xff")),
 		`the string "\xc3" is not valid UTF-8`:                              withColumn(2, text).add(1, meta.Length, unsigned(1, 1)).add(1, meta.Data, []byte("é")),
 		`entry 1 of a dictionary of 1`:                                      dictionary,
@@ -152,16 +155,6 @@ func TestBatchesStaySmallWhenRowsGrow(t *testing.T) {
 	}
 }
 
-type countingSource struct {
-	*bytes.Reader
-	read atomic.Int64
-}
-
-func (s *countingSource) ReadAt(p []byte, offset int64) (int, error) {
-	s.read.Add(int64(len(p)))
-	return s.Reader.ReadAt(p, offset)
-}
-
 // noise is a table of two columns that do not compress, the first of them an integer.
 func noise(t testing.TB, rows int) arrow.RecordBatch {
 	schema := formattest.FromJSON(t, `a: int64, b: double`, `[{}]`).Schema
@@ -181,7 +174,7 @@ func TestUnneededBytesGoUnread(t *testing.T) {
 	for _, opts := range []formats.WriteOptions{{}, uncompressed} {
 		data := formattest.Write(t, Format, formattest.TableOf(batch), opts)
 		share := func(req formats.Request) (formattest.Table, float64) {
-			src := &countingSource{Reader: bytes.NewReader(data)}
+			src := formattest.Count(data)
 			f, err := open(t.Context(), src, formats.ReadOptions{})
 			if err != nil {
 				t.Fatal(err)
@@ -190,7 +183,7 @@ func TestUnneededBytesGoUnread(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			return got, float64(src.read.Load()) / float64(len(data))
+			return got, float64(src.Bytes.Load()) / float64(len(data))
 		}
 		got, read := share(formats.Request{Rows: formats.Selection{{From: 15_000, To: 15_010}, {From: 499_990, To: 500_000}}})
 		if read > 0.07 || !formattest.Same(got.Rows(), want) {

@@ -99,10 +99,14 @@ func (sc *scan) plan(ranges formats.Selection) ([]span, error) {
 	if spans[0].first == 0 && spans[0].end == sc.groups() {
 		return whole, sc.expectAll()
 	}
-	if usable, err := sc.loadIndexes(); err != nil || usable {
-		return spans, err
+	switch usable, err := sc.loadIndexes(); {
+	case err != nil:
+		return nil, err
+	case !usable:
+		return whole, sc.expectAll()
 	}
-	return whole, sc.expectAll()
+	const notWorthSeeking = 16 << 10
+	return spans, sc.preload(notWorthSeeking)
 }
 
 // loadIndexes says whether every column has positions for just the streams that it has.
@@ -188,11 +192,25 @@ func (sc *scan) step(most int64) error {
 		if err != nil {
 			return err
 		}
+		if size > limit && rows == 1 {
+			if size, err = sc.weighLargeRow(); err != nil {
+				return err
+			}
+		}
 		if size += rows * sc.table.fixed; size <= limit || rows == 1 {
 			sc.row, sc.filled, sc.width = sc.row+rows, sc.filled+size, (size+rows-1)/rows
 			return sc.table.read(int(rows), nil)
 		}
 	}
+}
+
+// weighLargeRow holds the next row to the limit, since a few bytes of runs can describe any length.
+func (sc *scan) weighLargeRow() (int64, error) {
+	size, err := sc.table.weigh(1, sc.limits.RecordSize)
+	if err == nil && size > sc.limits.RecordSize {
+		err = fmt.Errorf("row %d: %w", sc.row, sc.limits.TooLong())
+	}
+	return size, err
 }
 
 func (sc *scan) flush(yield func(arrow.RecordBatch) error) error {

@@ -143,11 +143,19 @@ func (set *streamSet) get(n *node, kind meta.StreamKind) *stream.Reader {
 	return set.readers[name]
 }
 
-// expectAll prepares to read the streams from end to end. Small ones that adjoin share one read.
+// expectAll prepares to read the streams from end to end.
 func (set *streamSet) expectAll() error {
+	for _, r := range set.readers {
+		r.Expect(r.Length, set.piece)
+	}
+	return set.preload(set.piece)
+}
+
+// preload reads the streams of up to a size. Those that adjoin share one read.
+func (set *streamSet) preload(size int64) error {
 	var small []*stream.Reader
 	for _, r := range set.readers {
-		if r.Expect(r.Length, set.piece); r.Length > 0 && r.Length <= set.piece {
+		if r.Length > 0 && r.Length <= size {
 			small = append(small, r)
 		}
 	}

@@ -2,12 +2,12 @@ package orc
 
 import (
 	"math"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/orc/internal/meta"
 )
 
@@ -91,14 +91,14 @@ func summariseFloats[T float32 | float64](s *summary, values []T) {
 	s.minFloat, s.maxFloat, s.floatSum, s.bounded = least, most, sum, least <= most
 }
 
-func (s *summary) addStrings(least, most []byte, found bool) {
-	if found && (!s.bounded || string(least) < s.minText) {
+func (s *summary) addStrings(least, most []byte) {
+	if !s.bounded || string(least) < s.minText {
 		s.minText = string(least)
 	}
-	if found && (!s.bounded || string(most) > s.maxText) {
+	if !s.bounded || string(most) > s.maxText {
 		s.maxText = string(most)
 	}
-	s.bounded = s.bounded || found
+	s.bounded = true
 }
 
 // when returns a field that is present if ok.
@@ -168,30 +168,11 @@ const longestBound = 1024
 func (s *summary) strings() *meta.Strings {
 	m := &meta.Strings{Min: when(s.bounded, s.minText), Max: when(s.bounded, s.maxText), Bytes: meta.Some(s.size)}
 	if len(s.minText) > longestBound {
-		m.Min.Set, m.LowerBound = false, meta.Some(prefixOf(s.minText))
+		m.Min.Set, m.LowerBound = false, meta.Some(string(columnar.Prefix([]byte(s.minText), longestBound, true)))
 	}
 	if len(s.maxText) > longestBound {
-		m.UpperBound.Value, m.UpperBound.Set = successorOf(prefixOf(s.maxText))
-		m.Max.Set = !m.UpperBound.Set
+		above := columnar.RoundUp(columnar.Prefix([]byte(s.maxText), longestBound, true), true)
+		m.Max.Set, m.UpperBound = above == nil, when(above != nil, string(above))
 	}
 	return m
-}
-
-func prefixOf(text string) string {
-	end := longestBound
-	for !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end]
-}
-
-// successorOf returns a string above all that begin with a prefix.
-func successorOf(prefix string) (string, bool) {
-	for runes := []rune(prefix); len(runes) > 0; runes = runes[:len(runes)-1] {
-		if last := &runes[len(runes)-1]; utf8.ValidRune(*last + 1) {
-			*last++
-			return string(runes), true
-		}
-	}
-	return "", false
 }

@@ -1,10 +1,8 @@
 package orc
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"math"
 	"slices"
@@ -12,13 +10,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/formats/orc/internal/stream"
-	"github.com/strata/strata/internal/cast"
 	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/version"
 )
 
@@ -33,7 +30,7 @@ const (
 )
 
 type writer struct {
-	dst         *bufio.Writer
+	out         columnar.Output
 	opts        formats.WriteOptions
 	compression stream.Compression
 	mapping     *typemap.Mapping
@@ -46,7 +43,7 @@ type writer struct {
 }
 
 func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (formats.Writer, error) {
-	w := &writer{dst: bufio.NewWriterSize(dst, 64<<10), opts: opts, mapping: typemap.Store(schema, nearest)}
+	w := &writer{out: columnar.Output{To: dst}, opts: opts, mapping: typemap.Store(schema, nearest)}
 	var err error
 	if w.compression, err = chooseCompression(opts); err != nil {
 		return nil, err
@@ -78,8 +75,8 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (
 			w.blooms[below] = len(below.children) == 0 && below.Kind != meta.Struct
 		}
 	}
-	_, err = w.dst.WriteString(magic)
-	return w, err
+	w.out.Write([]byte(magic))
+	return w, nil
 }
 
 func chooseCompression(opts formats.WriteOptions) (stream.Compression, error) {
@@ -111,29 +108,19 @@ type encodedStripe struct {
 func (s *encodedStripe) Size() int64 { return s.Length() }
 
 func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
-	tables := make([]column.View, len(group.Batches))
-	row := group.FirstRow
-	for i, batch := range group.Batches {
-		lowered, err := w.mapping.Lower(batch)
-		if err != nil {
-			if refused, ok := errors.AsType[*cast.Error](err); ok {
-				refused.Row += row
-			}
-			return nil, err
-		}
-		defer lowered.Release()
-		tables[i], row = column.TableOf(lowered), row+batch.NumRows()
-	}
-	e := &stripeEncoder{writer: w, columns: make([]*columnEncoder, len(w.nodes))}
-	if err := e.encode(ctx, w.nodes[0], cutIntoGroups(tables)); err != nil {
+	e := &stripeEncoder{writer: w, rows: group.Rows(), columns: make([]*columnEncoder, len(w.nodes))}
+	err := columnar.Encode(group, w.mapping, func(tables []column.View) error {
+		return e.encode(ctx, w.nodes[0], cutIntoGroups(tables))
+	})
+	if err != nil {
 		return nil, err
 	}
-	return e.assemble(group.Rows())
+	return e.assemble()
 }
 
 // assemble lays the columns' streams out as a stripe.
-func (e *stripeEncoder) assemble(rows int64) (*encodedStripe, error) {
-	s := &encodedStripe{Stripe: meta.Stripe{Rows: rows}}
+func (e *stripeEncoder) assemble() (*encodedStripe, error) {
+	s := &encodedStripe{Stripe: meta.Stripe{Rows: e.rows}}
 	footer := meta.StripeFooter{TimeZone: writerZone}
 	add := func(c *columnEncoder, streams []encodedStream) (total int64) {
 		for _, part := range streams {
@@ -179,12 +166,9 @@ func (w *writer) Append(unit formats.Unit) error {
 
 func (w *writer) write(parts ...[]byte) error {
 	for _, part := range parts {
-		if _, err := w.dst.Write(part); err != nil {
-			return err
-		}
-		pool.Put(part)
+		w.out.Give(part)
 	}
-	return w.dst.Flush()
+	return w.out.Flush()
 }
 
 func (w *writer) Close() error {

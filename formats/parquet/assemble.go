@@ -51,7 +51,7 @@ func (c *cursor) read(n int) error {
 	if err := c.values.Read(c.out, found); err != nil || found == len(present) {
 		return err
 	}
-	spread(c.out, first, present)
+	c.out.Spread(first, present)
 	c.out.SetNulls(first, present)
 	return nil
 }
@@ -92,48 +92,6 @@ func (c container) extendList(lists int, def, rep []int32) bool {
 		offsets[at] = end
 	}
 	return sound == 1
-}
-
-// spread moves the values from row first on apart, to leave a zero or empty one for each null.
-func spread(b *column.Buffer, first int, present []byte) {
-	found, nulls := b.Len-first, len(present)-(b.Len-first)
-	if b.Shape == column.Bytes {
-		b.ExtendOffsets(nulls)
-		offsets := b.Offsets[first:]
-		for i := len(present) - 1; i >= 0; i-- {
-			offsets[i+1] = offsets[found]
-			found -= int(present[i])
-		}
-		return
-	}
-	width := max(b.Width, 1)
-	b.ExtendBytes(nulls, nulls*width)
-	switch values := b.Values[first*width:]; width {
-	case 1:
-		spreadWords(values, found, present)
-	case 2:
-		spreadWords(pool.As[uint16](values), found, present)
-	case 4:
-		spreadWords(pool.As[uint32](values), found, present)
-	case 8:
-		spreadWords(pool.As[uint64](values), found, present)
-	default:
-		for i := len(present) - 1; i >= found; i-- {
-			if place := values[i*width:][:width]; present[i] == 0 {
-				clear(place)
-			} else {
-				found--
-				copy(place, values[found*width:])
-			}
-		}
-	}
-}
-
-func spreadWords[T uint8 | uint16 | uint32 | uint64](values []T, found int, present []byte) {
-	for i := len(present) - 1; i >= found; i-- {
-		found -= int(present[i])
-		values[i] = values[found] & -T(present[i])
-	}
 }
 
 // reconcile checks that buffers which were filled from different leaves have lengths that agree.

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"io"
 	"math/bits"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/bloom"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/formats/parquet/internal/thrift"
 	"github.com/strata/strata/internal/pool"
@@ -42,7 +42,7 @@ func (c *chunk) bloomBits() (span, error) {
 	if !f.holds(offset, 0) {
 		return span{}, nil
 	}
-	raw, err := formats.ReadRange(f.src, offset, min(bloomHeaderGuess, f.footerAt-offset))
+	raw, err := formats.ReadRange(c.indexes, offset, min(bloomHeaderGuess, f.footerAt-offset))
 	if err != nil {
 		return span{}, err
 	}
@@ -57,20 +57,25 @@ func (c *chunk) bloomBits() (span, error) {
 	return span{start, start + size}, nil
 }
 
-func (c *chunk) absentFromBloom(wanted [][]byte) (bool, error) {
+func (c *chunk) absentFromBloom(wanted [][]byte) (_ bool, err error) {
+	worthReading := bloomReadCost * int64(len(wanted)+1)
+	offset, length := meta.Or(c.Column.BloomOffset, 0), int64(meta.Or(c.Column.BloomLength, -1))
+	if c.group.file.holds(offset, length) && length <= worthReading {
+		if c.indexes, err = columnar.Preload(c.indexes, offset, length); err != nil {
+			return false, err
+		}
+	}
 	where, err := c.bloomBits()
 	if where.size() == 0 {
 		return false, err
 	}
-	var filter io.ReaderAt = io.NewSectionReader(c.group.file.src, where.start, where.size())
-	if where.size() <= bloomReadCost*int64(len(wanted)) {
-		whole, err := formats.ReadRange(c.group.file.src, where.start, where.size())
-		if err != nil {
+	src := c.indexes
+	if where.size() <= worthReading {
+		if src, err = columnar.Preload(src, where.start, where.size()); err != nil {
 			return false, err
 		}
-		defer pool.Put(whole)
-		filter = bytes.NewReader(whole)
 	}
+	filter := io.NewSectionReader(src, where.start, where.size())
 	for _, plain := range wanted {
 		if found, err := bloom.CheckSplitBlock(filter, where.size(), xxhash.Sum64(plain)); found || err != nil {
 			return false, err

@@ -12,9 +12,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/formats/parquet/internal/thrift"
+	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 )
@@ -38,7 +40,7 @@ type encodedChunk struct {
 type chunkWriter struct {
 	draft
 	compat     bool
-	compressor compressor
+	compressor codec.Sparing
 	dictionary dictionaryBuilder
 
 	done              encodedChunk
@@ -52,7 +54,7 @@ func (w *writer) encodeChunk(ctx context.Context, r *route, tables []column.View
 	c := &chunkWriter{
 		draft:      draft{route: r, values: encoding.NewBuffer(r.physical, r.width)},
 		compat:     w.opts.Compat,
-		compressor: compressor{codec: w.codec},
+		compressor: codec.Sparing{Codec: w.codec},
 		dictionary: newDictionaryBuilder(r.leaf, rows, w.opts.Compat),
 		done:       encodedChunk{column: &meta.Column{Type: r.physical, Path: r.path, Codec: writtenCodecs[w.codec.Kind]}},
 	}
@@ -117,14 +119,14 @@ func (c *chunkWriter) flush() error {
 		header.Type, header.Data = meta.DataPage, &meta.DataHeader{
 			Values: int32(c.count), Encoding: how, DefinitionEncoding: meta.RLE, RepetitionEncoding: meta.RLE,
 		}
-		c.stored, err = c.compressor.codec.Compress(c.stored[:0], c.plain)
+		c.stored, err = c.compressor.Codec.Compress(c.stored[:0], c.plain)
 	} else {
 		header.Type, header.DataV2 = meta.DataPageV2, &meta.DataHeaderV2{
 			Values: int32(c.count), Nulls: int32(nulls), Rows: int32(c.rows), Encoding: how,
 			DefinitionSize: int32(levels - repetitions), RepetitionSize: int32(repetitions), Compressed: new(bool),
 		}
 		c.stored = append(pool.Grow(c.stored[:0], levels), c.plain[:levels]...)
-		c.stored, *header.DataV2.Compressed, err = c.compressor.appendValues(c.stored, c.plain[levels:], how)
+		c.stored, *header.DataV2.Compressed, err = c.compressor.Compress(c.stored, c.plain[levels:])
 	}
 	if err != nil {
 		return err
@@ -172,7 +174,7 @@ func (c *chunkWriter) appendLevels(dst []byte, levels []int32, most int32) []byt
 // encodeValues appends the draft's values to the page. It also returns values with the same bounds.
 func (c *chunkWriter) encodeValues() (meta.Encoding, *column.Buffer) {
 	if c.dictionary.intern(&c.draft) {
-		c.plain = c.dictionary.appendIndexes(c.plain, c.compressor.codesBytes() && !c.compat)
+		c.plain = c.dictionary.appendIndexes(c.plain, c.compressor.CodesBytes() && !c.compat)
 		if c.compat {
 			return meta.PlainDictionary, c.dictionary.used(c.values)
 		}
@@ -205,7 +207,7 @@ func (c *chunkWriter) addToBloom(values *column.Buffer) {
 	}
 	c.hashes = pool.Grow(c.hashes, values.Len)
 	for i := range values.Len {
-		c.hashes = append(c.hashes, xxhash.Sum64(encoding.At(values, i)))
+		c.hashes = append(c.hashes, xxhash.Sum64(columnar.At(values, i)))
 	}
 }
 
@@ -238,7 +240,7 @@ func (c *chunkWriter) finish() (err error) {
 			header.Dictionary.Encoding = meta.PlainDictionary
 		}
 		c.plain = encoding.AppendPlain(c.plain[:0], entries)
-		if c.stored, err = c.compressor.codec.Compress(c.stored[:0], c.plain); err != nil {
+		if c.stored, err = c.compressor.Codec.Compress(c.stored[:0], c.plain); err != nil {
 			return err
 		}
 		if c.done.dictionary, err = c.seal(header, c.stored, header.Dictionary.Encoding); err != nil {

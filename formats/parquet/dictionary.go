@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/internal/column"
@@ -26,7 +27,7 @@ type dictionaryBuilder struct {
 	groupRows int64
 	compat    bool
 
-	interner       *encoding.Interner
+	interner       *columnar.Interner
 	closed, judged bool
 	inUse          bool
 	indexes        []int32
@@ -39,7 +40,7 @@ func newDictionaryBuilder(l *leaf, groupRows int64, compat bool) dictionaryBuild
 	}
 	return dictionaryBuilder{
 		groupRows: groupRows, compat: compat,
-		interner: encoding.NewInterner(encoding.NewBuffer(l.physical, l.width), largestDictionary),
+		interner: columnar.NewInterner(encoding.NewBuffer(l.physical, l.width), largestDictionary, groupRows),
 		subset:   encoding.NewBuffer(l.physical, l.width),
 	}
 }
@@ -139,7 +140,7 @@ func (b *dictionaryBuilder) used(values *column.Buffer) *column.Buffer {
 	encoding.Truncate(b.subset, 0)
 	for index, mark := range marks {
 		if mark == 1 {
-			b.subset.PushBytes(encoding.At(entries, index))
+			b.subset.PushBytes(columnar.At(entries, index))
 		}
 	}
 	return b.subset

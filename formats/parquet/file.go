@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/formats/parquet/internal/thrift"
@@ -50,10 +51,13 @@ func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (form
 	return f, nil
 }
 
-func (f *file) readFooter() error {
+func (f *file) readFooter() (err error) {
 	size := f.src.Size()
 	if size < int64(len(magic)+trailerSize) {
 		return formats.Corrupt("%d bytes are too few for a Parquet file", size)
+	}
+	if f.src, err = columnar.PreloadTail(f.src); err != nil {
+		return err
 	}
 	trailer, err := formats.ReadRange(f.src, size-trailerSize, trailerSize)
 	if err != nil {
@@ -170,12 +174,13 @@ func (f *file) holds(offset, length int64) bool {
 type chunk struct {
 	*meta.Chunk
 	span
-	group *rowGroup
-	leaf  *leaf
+	group   *rowGroup
+	leaf    *leaf
+	indexes formats.Source // the file, perhaps with the chunk's indexes already read
 }
 
 func (g *rowGroup) chunk(l *leaf) (*chunk, error) {
-	c := &chunk{Chunk: &g.Chunks[l.index], group: g, leaf: l}
+	c := &chunk{Chunk: &g.Chunks[l.index], group: g, leaf: l, indexes: g.file.src}
 	switch {
 	case c.Crypto != nil:
 		return nil, c.wrap(errEncrypted)

@@ -24,3 +24,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestDamage(t *testing.T) { formattest.Damage(t, Format, formattest.Sample(t, Format)) }
+
+func TestFrugal(t *testing.T) { formattest.Frugal(t, Format) }
+
+func BenchmarkSmallFile(b *testing.B) { formattest.BenchmarkSmallFile(b, Format) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 )
 
@@ -15,6 +16,9 @@ const (
 
 	mergedRead = 4 << 20 // the most that one read for several columns takes
 	mergedGap  = 256     // the most unwanted bytes that it passes over at a time
+
+	// Beyond its allowance, a run that is not worth a request of its own is also read whole.
+	smallRun, smallRunsTotal = 256 << 10, 32 << 20
 )
 
 // A run is consecutive pages that a scan needs. It starts and ends between rows.
@@ -29,7 +33,13 @@ func (s *scan) plan(rows formats.Selection) error {
 	columns := max(len(s.cursors), 1)
 	readAhead := min(max(readAheadTotal/columns, leastReadAhead), mostReadAhead)
 	everyRow := rows[0] == formats.Range{To: s.group.Rows}
+	if !everyRow {
+		if err := s.preloadOffsetIndexes(); err != nil {
+			return err
+		}
+	}
 	var small []*run
+	spare := int64(smallRunsTotal)
 	for _, c := range s.cursors {
 		c.pages = pageStream{file: s.group.file, readAhead: readAhead}
 		c.window = min(max(windowTotal/columns, leastWindow), mostWindow)
@@ -44,11 +54,32 @@ func (s *scan) plan(rows formats.Selection) error {
 				c.runs = runsOf(locations, rows, s.group.Rows)
 			}
 		}
-		if len(c.runs) == 1 && c.runs[0].size() <= int64(readAhead) {
-			small = append(small, &c.runs[0])
+		for i := range c.runs {
+			if size := c.runs[i].size(); len(c.runs) == 1 && size <= int64(readAhead) || size <= min(smallRun, spare) {
+				small, spare = append(small, &c.runs[i]), spare-size
+			}
 		}
 	}
 	return s.loadTogether(small)
+}
+
+// preloadOffsetIndexes reads those of all the cursors at one go, if they lie close together.
+func (s *scan) preloadOffsetIndexes() error {
+	var whole span
+	var wanted int64
+	for _, c := range s.cursors {
+		if offset, length := meta.Or(c.OffsetIndexOffset, 0), int64(meta.Or(c.OffsetIndexLength, 0)); s.group.file.holds(offset, length) {
+			whole, wanted = whole.including(span{offset, offset + length}), wanted+length
+		}
+	}
+	if wanted == 0 || whole.size() > min(2*wanted+leastReadAhead, mergedRead) {
+		return nil
+	}
+	indexes, err := columnar.Preload(s.group.file.src, whole.start, whole.size())
+	for _, c := range s.cursors {
+		c.indexes = indexes
+	}
+	return err
 }
 
 // runsOf returns the pages that hold any of the rows.

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/formats/parquet/internal/meta"
@@ -117,7 +118,7 @@ func (c *chunk) absentFromDictionary(wanted [][]byte) (bool, error) {
 		set[string(plain)] = true
 	}
 	for i := range entries.Len {
-		if set[string(encoding.At(entries, i))] {
+		if set[string(columnar.At(entries, i))] {
 			return false, nil
 		}
 	}

@@ -1,9 +1,9 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"fmt"
 
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
@@ -102,17 +102,12 @@ func padded(levels []int32, n int, level int32) []int32 {
 
 // unpackValidity gives a 1 for each row that is not null, and a spare byte after the last.
 func unpackValidity(memory []byte, v *column.View, from, to int) []byte {
-	n := to - from
-	valid := pool.Resize(memory[:0], n+8)
-	for i := 0; i < n; i += 8 {
-		eight := uint64(0xFF * flag(v.Nulls == 0))
-		if at := from + i; v.Valid != nil {
-			eight = (uint64(v.Valid[at>>3]) | uint64(v.Valid[min(at>>3+1, len(v.Valid)-1)])<<8) >> (at & 7) & 0xFF
-		}
-		// Copy the byte eight times, keep another bit of each copy, and carry that to the top.
-		binary.LittleEndian.PutUint64(valid[i:], (eight*0x0101010101010101&0x8040201008040201+0x7F7F7F7F7F7F7F7F)>>7&0x0101010101010101)
+	if v.Valid != nil {
+		return pool.Resize(columnar.AppendFlags(memory[:0], v.Valid, from, to), to-from+1)
 	}
-	return valid[:n+1]
+	valid := pool.Resize(memory[:0], to-from+1)
+	encoding.Fill(valid, flag(v.Nulls == 0))
+	return valid
 }
 
 // define raises the levels that have reached the node to its own, where it is valid.
@@ -171,26 +166,18 @@ func dropNulls(b *column.Buffer, first int, valid []byte) {
 	kept := 0
 	switch width := max(b.Width, 1); {
 	case b.Shape == column.Bytes:
-		kept = keepWords(b.Offsets[first+1:], valid)
+		kept = len(columnar.Squeeze(b.Offsets[first+1:], valid))
 	case width == 1:
-		kept = keepWords(b.Values[first:], valid)
+		kept = len(columnar.Squeeze(b.Values[first:], valid))
 	case width == 4:
-		kept = keepWords(pool.As[uint32](b.Values)[first:], valid)
+		kept = len(columnar.Squeeze(pool.As[uint32](b.Values)[first:], valid))
 	case width == 8:
-		kept = keepWords(pool.As[uint64](b.Values)[first:], valid)
+		kept = len(columnar.Squeeze(pool.As[uint64](b.Values)[first:], valid))
 	default:
 		for i, v := range valid {
-			copy(encoding.At(b, first+kept), encoding.At(b, first+i))
+			copy(columnar.At(b, first+kept), columnar.At(b, first+i))
 			kept += int(v)
 		}
 	}
 	encoding.Truncate(b, first+kept)
-}
-
-func keepWords[T any](values []T, valid []byte) (kept int) {
-	for i, value := range values[:len(valid)] {
-		values[kept] = value
-		kept += int(valid[i])
-	}
-	return kept
 }

@@ -1,14 +1,12 @@
 package parquet
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/strata/strata/formats/parquet/internal/encoding"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
@@ -54,7 +52,7 @@ func (l *leaf) summarize(values *column.Buffer) (s summary) {
 	case l.physical == meta.Double:
 		s = summarizeFloats(pool.As[float64](values.Values), l.width)
 	default:
-		s = l.shorten(extremeArrays(values, arrow.IsDecimal(id)))
+		s = l.shorten(columnar.Extremes(values, arrow.IsDecimal(id)))
 	}
 	return s
 }
@@ -100,28 +98,6 @@ func summarizeFloats[T float32 | float64](values []T, width int) (s summary) {
 	return s
 }
 
-// extremeArrays compares the first eight bytes as a number, and the rest only where those tie.
-func extremeArrays(values *column.Buffer, signed bool) (least, greatest []byte) {
-	values.Values = pool.Grow(values.Values, encoding.Slack)
-	flip := uint64(flag(signed)) << 63
-	head := func(value []byte) uint64 {
-		return binary.BigEndian.Uint64(value[:8])&^(math.MaxUint64>>(8*uint(len(value)))) ^ flip
-	}
-	least, greatest = encoding.At(values, 0), encoding.At(values, 0)
-	low, high := head(least), head(greatest)
-	for i := range values.Len {
-		value := encoding.At(values, i)
-		h := head(value)
-		if h < low || h == low && bytes.Compare(value, least) < 0 {
-			least, low = value, h
-		}
-		if h > high || h == high && bytes.Compare(value, greatest) > 0 {
-			greatest, high = value, h
-		}
-	}
-	return least, greatest
-}
-
 // shorten copies bounds, cut to a length that is worth keeping. A bound must stay valid for its type.
 func (l *leaf) shorten(least, greatest []byte) (s summary) {
 	isText := l.logical.ID() == arrow.STRING
@@ -131,39 +107,13 @@ func (l *leaf) shorten(least, greatest []byte) (s summary) {
 		}
 		return s
 	}
-	cut := func(value []byte) ([]byte, bool) {
-		n := min(len(value), longestBound)
-		for isText && n > 0 && n < len(value) && !utf8.RuneStart(value[n]) {
-			n--
-		}
-		return append([]byte{}, value[:n]...), n < len(value)
-	}
-	s.min, s.minCut = cut(least)
-	if s.max, s.maxCut = cut(greatest); s.maxCut {
-		if s.max = roundUp(s.max, isText); s.max == nil {
+	s.min, s.minCut = columnar.Prefix(least, longestBound, isText), len(least) > longestBound
+	if s.max, s.maxCut = columnar.Prefix(greatest, longestBound, isText), len(greatest) > longestBound; s.maxCut {
+		if s.max = columnar.RoundUp(s.max, isText); s.max == nil {
 			return summary{}
 		}
 	}
 	return s
-}
-
-// roundUp returns a value above all that begin with a prefix, or nil if there is none.
-func roundUp(prefix []byte, isText bool) []byte {
-	for len(prefix) > 0 {
-		last, size := rune(prefix[len(prefix)-1]), 1
-		if isText {
-			last, size = utf8.DecodeLastRune(prefix)
-		}
-		switch prefix = prefix[:len(prefix)-size]; {
-		case !isText && last < 0xFF:
-			return append(prefix, byte(last+1))
-		case isText && last == 0xD7FF: // surrogates come next
-			return utf8.AppendRune(prefix, 0xE000)
-		case isText && last < utf8.MaxRune:
-			return utf8.AppendRune(prefix, last+1)
-		}
-	}
-	return nil
 }
 
 // chunkStatistics joins the summaries of a chunk's pages.

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/internal/column"
@@ -84,10 +85,10 @@ func (v validating) Read(dst *column.Buffer, n int) error {
 	if utf8.Valid(dst.Values[dst.Offsets[first]:]) && startsAtRunes(dst.Values, dst.Offsets[first:]) {
 		return nil
 	}
-	for utf8.Valid(encoding.At(dst, first)) {
+	for utf8.Valid(columnar.At(dst, first)) {
 		first++
 	}
-	return formats.Corrupt("the string %.40q is not valid UTF-8", encoding.At(dst, first))
+	return formats.Corrupt("the string %.40q is not valid UTF-8", columnar.At(dst, first))
 }
 
 func startsAtRunes(text []byte, starts []int32) bool {
@@ -124,7 +125,7 @@ func widenDecimals[T int32 | int64](dst, src *column.Buffer) error {
 func reverseDecimals(dst, src *column.Buffer) error {
 	out := dst.ExtendBytes(src.Len, src.Len*dst.Width)
 	for i := range src.Len {
-		if !reverseDecimal(out[i*dst.Width:][:dst.Width], encoding.At(src, i)) {
+		if !reverseDecimal(out[i*dst.Width:][:dst.Width], columnar.At(src, i)) {
 			return formats.Corrupt("a value is too large for %s", types.Name(dst.Type))
 		}
 	}
@@ -168,7 +169,7 @@ func unpackIntervals(dst, src *column.Buffer) error {
 
 func delimitStrings(dst, src *column.Buffer) error {
 	for i := range src.Len {
-		dst.PushBytes(encoding.At(src, i))
+		dst.PushBytes(columnar.At(src, i))
 	}
 	return nil
 }

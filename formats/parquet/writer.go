@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -14,14 +13,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/formats/parquet/internal/thrift"
-	"github.com/strata/strata/internal/cast"
 	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/parallel"
-	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/version"
 )
 
@@ -47,8 +45,7 @@ type writer struct {
 	mapping *typemap.Mapping
 	routes  []route // one for each leaf
 
-	out     *bufio.Writer // keeps its first error until it is flushed
-	offset  int64
+	out     columnar.Output
 	footer  meta.File
 	indexes []pageIndex // one for each chunk so far
 }
@@ -72,7 +69,7 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (
 	if opts.PageSize < 0 || opts.PageSize > largestPageSize {
 		return nil, formats.Usage("--page-size for Parquet is at most 1 GiB")
 	}
-	w := &writer{opts: opts, mapping: store(schema), out: bufio.NewWriterSize(dst, 64<<10)}
+	w := &writer{opts: opts, mapping: store(schema), out: columnar.Output{To: dst}}
 	w.footer = meta.File{Version: 2, Schema: elementsOf(w.mapping.Stored), CreatedBy: "strata version " + version.Number()}
 	if opts.Compat {
 		w.footer.Version, opts.Compression = 1, cmp.Or(opts.Compression, "snappy")
@@ -93,12 +90,14 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (
 	}
 	metadata := w.mapping.Stored.Metadata()
 	for i, key := range metadata.Keys() {
-		w.footer.KeyValues = append(w.footer.KeyValues, meta.KeyValue{Key: key, Value: metadata.Values()[i]})
+		if value := metadata.Values()[i]; !isStale(key, value, w.mapping.Stored) {
+			w.footer.KeyValues = append(w.footer.KeyValues, meta.KeyValue{Key: key, Value: value})
+		}
 	}
 	if !sameFields(t.root.fields(), schema.Fields()) {
 		w.footer.KeyValues = append(w.footer.KeyValues, meta.KeyValue{Key: typemap.Key, Value: typemap.Remember(schema)})
 	}
-	w.write([]byte(magic))
+	w.out.Write([]byte(magic))
 	return w, nil
 }
 
@@ -143,48 +142,31 @@ func (u *unit) Size() (size int64) {
 }
 
 func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
-	tables, row := make([]column.View, len(group.Batches)), group.FirstRow
-	for i, batch := range group.Batches {
-		lowered, err := w.mapping.Lower(batch)
-		if err != nil {
-			if misfit, ok := errors.AsType[*cast.Error](err); ok {
-				misfit.Row += row
-			}
-			return nil, err
-		}
-		defer lowered.Release()
-		tables[i], row = column.TableOf(lowered), row+batch.NumRows()
-	}
 	u := &unit{group.Rows(), make([]*encodedChunk, len(w.routes))}
-	return u, parallel.Each(ctx, len(w.routes), w.opts.Threads, func(i int) (err error) {
-		if u.chunks[i], err = w.encodeChunk(ctx, &w.routes[i], tables, u.rows); err != nil {
-			return fmt.Errorf("column %q: %w", w.routes[i].name(), err)
-		}
-		return nil
+	return u, columnar.Encode(group, w.mapping, func(tables []column.View) error {
+		return parallel.Each(ctx, len(w.routes), w.opts.Threads, func(i int) (err error) {
+			if u.chunks[i], err = w.encodeChunk(ctx, &w.routes[i], tables, u.rows); err != nil {
+				return fmt.Errorf("column %q: %w", w.routes[i].name(), err)
+			}
+			return nil
+		})
 	})
-}
-
-func (w *writer) write(bytes []byte) {
-	_, _ = w.out.Write(bytes) // Flush reports the error
-	w.offset += int64(len(bytes))
 }
 
 func (w *writer) Append(encoded formats.Unit) error {
 	u := encoded.(*unit)
-	group := meta.RowGroup{Chunks: make([]meta.Chunk, len(u.chunks)), Rows: u.rows, Offset: w.offset}
+	group := meta.RowGroup{Chunks: make([]meta.Chunk, len(u.chunks)), Rows: u.rows, Offset: w.out.Offset}
 	for i, c := range u.chunks {
 		if c.dictionary != nil {
-			c.column.DictionaryOffset = new(w.offset)
-			w.write(c.dictionary)
-			pool.Put(c.dictionary)
+			c.column.DictionaryOffset = new(w.out.Offset)
+			w.out.Give(c.dictionary)
 		}
-		c.column.DataOffset = w.offset
+		c.column.DataOffset = w.out.Offset
 		for p := range c.locations {
-			c.locations[p].Offset += w.offset
+			c.locations[p].Offset += w.out.Offset
 		}
 		for _, pages := range c.data {
-			w.write(pages)
-			pool.Put(pages)
+			w.out.Give(pages)
 		}
 		group.Chunks[i].Column = c.column
 		group.UncompressedSize += c.column.UncompressedSize
@@ -203,8 +185,8 @@ func (w *writer) Append(encoded formats.Unit) error {
 
 // place writes an index and says where it went.
 func (w *writer) place(index []byte) (offset *int64, length *int32) {
-	defer w.write(index)
-	return new(w.offset), new(int32(len(index)))
+	defer w.out.Write(index)
+	return new(w.out.Offset), new(int32(len(index)))
 }
 
 func (w *writer) Close() error {
@@ -220,6 +202,6 @@ func (w *writer) Close() error {
 	if len(footer) > math.MaxInt32 {
 		return errors.New("the footer is larger than Parquet's 2 GiB; a larger --row-group-size makes it smaller")
 	}
-	w.write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	w.out.Write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
 	return w.out.Flush()
 }

@@ -11,7 +11,7 @@ import (
 
 var writable = []Kind{None, Snappy, Gzip, Deflate, Zstd, LZ4, LZ4Frame, Brotli, Bzip2, XZ}
 
-func compress(t *testing.T, kind Kind, dst []byte, text string) []byte {
+func mustCompress(t *testing.T, kind Kind, dst []byte, text string) []byte {
 	t.Helper()
 	dst, err := Codec{Kind: kind}.Compress(dst, []byte(text))
 	if err != nil {
@@ -26,7 +26,7 @@ func TestBlocksComeBackAfterWhatDstHeld(t *testing.T) {
 			if len(text) > 1 && (kind == Bzip2 || kind == XZ) {
 				text = text[:20_000]
 			}
-			packed := compress(t, kind, []byte("head"), text)
+			packed := mustCompress(t, kind, []byte("head"), text)
 			got, err := kind.Decompress([]byte("kept"), packed[4:], len(text))
 			if err != nil || string(packed[:4]) != "head" || string(got) != "kept"+text {
 				t.Errorf("%v, %d bytes: got %d bytes, %v", kind, len(text), len(got), err)
@@ -65,8 +65,8 @@ func TestStreamsHoldSeveralMembersAndNoticeACut(t *testing.T) {
 		return string(text), err
 	}
 	for _, kind := range []Kind{Gzip, Zstd, LZ4Frame, Bzip2, XZ} {
-		first := compress(t, kind, nil, "one,")
-		both := compress(t, kind, bytes.Clone(first), "two")
+		first := mustCompress(t, kind, nil, "one,")
+		both := mustCompress(t, kind, bytes.Clone(first), "two")
 		if got, err := read(Sniff(both), both); got != "one,two" || err != nil {
 			t.Errorf("%v: got %q, %v", kind, got, err)
 		}

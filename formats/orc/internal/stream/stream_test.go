@@ -42,11 +42,11 @@ func TestChunkHeaderOfTheSpecification(t *testing.T) {
 func TestEveryPlaceLeadsBackToItsBytes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		kind := rapid.SampledFrom([]codec.Kind{codec.None, codec.Snappy, codec.LZ4, codec.Zstd}).Draw(t, "codec")
-		w := Writer{Compression: Compression{Codec: codec.Codec{Kind: kind}, BlockSize: rapid.SampledFrom([]int{7, 500, sampleSize}).Draw(t, "block")}}
+		w := Writer{Compression: Compression{Codec: codec.Codec{Kind: kind}, BlockSize: rapid.SampledFrom([]int{7, 500, 4096}).Draw(t, "block")}}
 		var parts [][]byte
 		var places [][]int64
 		for range rapid.IntRange(1, 6).Draw(t, "parts") {
-			part := random(rapid.IntRange(0, 5*sampleSize).Draw(t, "size"), rapid.SampledFrom([]int{1, 16, 256}).Draw(t, "alphabet"))
+			part := random(rapid.IntRange(0, 20_000).Draw(t, "size"), rapid.SampledFrom([]int{1, 16, 256}).Draw(t, "alphabet"))
 			parts, places = append(parts, part), append(places, w.Place(nil))
 			w.Write(part)
 		}
@@ -63,21 +63,6 @@ func TestEveryPlaceLeadsBackToItsBytes(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestHuffmanFrameIsZstd(t *testing.T) {
-	for _, size := range []int{sampleSize, 128 << 10, 128<<10 + 1, 300_000} {
-		for _, alphabet := range []int{1, 16, 256} {
-			want := random(size, alphabet)
-			frame := appendHuffmanFrame(nil, want)
-			if got, err := codec.Zstd.Decompress(nil, frame, size); err != nil || !bytes.Equal(got, want) {
-				t.Errorf("%d bytes of %d values: %v", size, alphabet, err)
-			}
-			if alphabet == 16 && len(frame) > size/2+100 {
-				t.Errorf("%d bytes of four bits took %d", size, len(frame))
-			}
-		}
-	}
 }
 
 func TestSparingEffortCostsLittleSpace(t *testing.T) {

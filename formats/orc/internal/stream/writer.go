@@ -14,7 +14,7 @@ type Writer struct {
 
 	stored  []byte
 	pending []byte // less than a block
-	effort  effort
+	sparing codec.Sparing
 	err     error
 }
 
@@ -41,10 +41,10 @@ func (w *Writer) Write(bytes []byte) {
 func (w *Writer) addChunk(block []byte) {
 	start := len(w.stored)
 	body := start + headerSize
-	stored, err := w.effort.compress(w.Codec, pool.Resize(w.stored, body), block)
-	size := len(stored) - body
-	header := size << 1
-	if size == 0 || size >= len(block) {
+	w.sparing.Codec = w.Codec
+	stored, compressed, err := w.sparing.Compress(pool.Resize(w.stored, body), block)
+	header := (len(stored) - body) << 1
+	if !compressed {
 		stored, header = append(pool.Grow(stored[:body], len(block)), block...), len(block)<<1|1
 	}
 	stored[start], stored[start+1], stored[start+2] = byte(header), byte(header>>8), byte(header>>16)

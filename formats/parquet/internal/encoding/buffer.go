@@ -17,14 +17,6 @@ func NewBuffer(t meta.Type, width int) *column.Buffer {
 	}
 }
 
-// At returns a value of a Fixed or Bytes buffer.
-func At(b *column.Buffer, i int) []byte {
-	if b.Shape == column.Bytes {
-		return b.Values[b.Offsets[i]:b.Offsets[i+1]]
-	}
-	return b.Values[i*b.Width : (i+1)*b.Width]
-}
-
 // Truncate keeps the first n values of a buffer that has no nulls.
 func Truncate(b *column.Buffer, n int) {
 	switch b.Len = n; b.Shape {

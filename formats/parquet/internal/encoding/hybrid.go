@@ -87,7 +87,7 @@ func (h *Hybrid) Skip(n int) error {
 }
 
 // Fill sets every element of dst.
-func Fill(dst []int32, value int32) {
+func Fill[T byte | int32](dst []T, value T) {
 	done := min(len(dst), 16)
 	for i := range done {
 		dst[i] = value

@@ -1,7 +1,5 @@
 package meta
 
-import "reflect"
-
 // An Element is a node of the schema, which is stored depth first.
 type Element struct {
 	Type       *Type          `thrift:"1"`
@@ -76,7 +74,7 @@ type SpatialType struct {
 
 // legacy pairs each converted type with its logical type. DECIMAL has parameters, and INTERVAL
 // and MAP_KEY_VALUE have no logical type.
-var legacy = map[ConvertedType]LogicalType{
+var legacy = [...]LogicalType{
 	ConvertedUTF8:            {String: &Empty{}},
 	ConvertedMap:             {Map: &Empty{}},
 	ConvertedList:            {List: &Empty{}},
@@ -108,7 +106,7 @@ func (e *Element) Meaning() LogicalType {
 		return *e.Logical
 	case e.Is(ConvertedDecimal):
 		return LogicalType{Decimal: &DecimalType{Or(e.Scale, 0), Or(e.Precision, 0)}}
-	case e.Converted != nil:
+	case e.Converted != nil && uint(*e.Converted) < uint(len(legacy)):
 		return legacy[*e.Converted]
 	}
 	return LogicalType{}
@@ -121,18 +119,23 @@ func (e *Element) Annotate(t LogicalType) {
 		e.Converted, e.Scale, e.Precision = new(ConvertedDecimal), &d.Scale, &d.Precision
 	}
 	// The specification has local times carry the converted type of instants.
-	instant := t
-	if t.Time != nil {
-		instant.Time = &TimeType{true, t.Time.Unit}
-	}
-	if t.Timestamp != nil {
-		instant.Timestamp = &TimeType{true, t.Timestamp.Unit}
-	}
-	for converted, logical := range legacy {
-		if reflect.DeepEqual(logical, instant) {
-			e.Converted = &converted
+	for converted := range legacy {
+		if t.sameButForZone(&legacy[converted]) {
+			e.Converted = new(ConvertedType(converted))
 		}
 	}
+}
+
+// sameButForZone compares a type with one of the legacy ones.
+func (t *LogicalType) sameButForZone(old *LogicalType) bool {
+	both := func(a, b *Empty) bool { return a != nil && b != nil }
+	sameUnit := func(a, b *TimeType) bool {
+		return a != nil && b != nil && (both(a.Unit.Millis, b.Unit.Millis) || both(a.Unit.Micros, b.Unit.Micros))
+	}
+	return both(t.String, old.String) || both(t.Map, old.Map) || both(t.List, old.List) || both(t.Enum, old.Enum) ||
+		both(t.Date, old.Date) || both(t.JSON, old.JSON) || both(t.BSON, old.BSON) ||
+		sameUnit(t.Time, old.Time) || sameUnit(t.Timestamp, old.Timestamp) ||
+		t.Integer != nil && old.Integer != nil && *t.Integer == *old.Integer
 }
 
 // Or is the value of an optional field, or a default.

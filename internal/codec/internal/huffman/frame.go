@@ -4,7 +4,7 @@
 // Such frames make them as small as a full search does, several times faster, and any Zstandard
 // decoder reads them. The layout is that of RFC 8878:
 //
-//	frame     | magic (4) | descriptor | content size (4) | block | ...
+//	frame     | magic (4) | descriptor | content size (4) | block | ... | checksum (4) |
 //	block     | header (3) | bytes as they are, or one byte to repeat, or: literals | 0 sequences |
 //	literals  | header (5) | weights | sizes of three streams (2 each) | four streams of codes |
 package huffman
@@ -12,12 +12,14 @@ package huffman
 import (
 	"encoding/binary"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/strata/strata/internal/pool"
 )
 
 const (
 	frameMagic      = 0xFD2FB528
-	frameDescriptor = 2<<6 | 1<<5 // a 4-byte content size, and one segment
+	frameDescriptor = 2<<6 | 1<<5 | 1<<2 // a 4-byte content size, one segment, a checksum
 
 	largestBlock = 128 << 10
 	leastCoded   = 64 // fewer bytes would not repay their table
@@ -33,6 +35,7 @@ const (
 func AppendZstd(dst, src []byte) []byte {
 	dst = binary.LittleEndian.AppendUint32(pool.Grow(dst, 9), frameMagic)
 	dst = binary.LittleEndian.AppendUint32(append(dst, frameDescriptor), uint32(len(src)))
+	checksum := uint32(xxhash.Sum64(src))
 	for last := 0; last == 0; {
 		block := src[:min(len(src), largestBlock)]
 		if src = src[len(block):]; len(src) == 0 {
@@ -48,7 +51,7 @@ func AppendZstd(dst, src []byte) []byte {
 		}
 		putLittleEndian(dst[start:][:blockHeaderSize], size<<3|kind<<1|last)
 	}
-	return dst
+	return binary.LittleEndian.AppendUint32(dst, checksum)
 }
 
 // appendBlock needs room in dst for every byte to get the longest code.

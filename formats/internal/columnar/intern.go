@@ -1,4 +1,4 @@
-package encoding
+package columnar
 
 import (
 	"bytes"
@@ -29,9 +29,10 @@ const (
 )
 
 // NewInterner fills an empty Fixed or Bytes buffer with at most limit bytes of entries.
-func NewInterner(entries *column.Buffer, limit int) *Interner {
+// It expects about so many values, repeats included.
+func NewInterner(entries *column.Buffer, limit int, values int64) *Interner {
 	in := &Interner{Entries: entries, limit: limit}
-	in.resize(1 << 12)
+	in.resize(4 << bits.Len64(uint64(min(values, 1023))))
 	return in
 }
 
@@ -145,18 +146,22 @@ func (in *Interner) internArrays(indexes []int32, values *column.Buffer) bool {
 }
 
 func makeKeys(keys []key, values *column.Buffer) (anyLong bool) {
-	values.Values = pool.Grow(values.Values, Slack)
-	raw, offsets, start := values.Values[:cap(values.Values)], values.Offsets, 0
+	raw, offsets, start := values.Values, values.Offsets, startOf(values)
+	var padded [16]byte
 	for i := range keys {
 		n := values.Width
 		if n == 0 {
 			n = int(offsets[i+1]) - start
 		}
-		if uint(n) < 16 {
-			word, mask := raw[start:start+16:start+16], &shortMasks[n]
+		if word := raw[start:]; uint(n) < 16 {
+			if len(word) < 16 {
+				copy(padded[:], word)
+				word = padded[:]
+			}
+			mask := &shortMasks[n]
 			keys[i] = key{binary.LittleEndian.Uint64(word) & mask[0], binary.LittleEndian.Uint64(word[8:])&mask[1] | uint64(n)<<56}
 		} else {
-			keys[i], anyLong = key{xxhash.Sum64(raw[start : start+n]), longKey}, true
+			keys[i], anyLong = key{xxhash.Sum64(word[:n]), longKey}, true
 		}
 		start += n
 	}

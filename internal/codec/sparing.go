@@ -1,0 +1,138 @@
+package codec
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/klauspost/compress"
+
+	"github.com/strata/strata/internal/codec/internal/huffman"
+)
+
+// An effort is how hard a block is compressed.
+type effort uint8
+
+const (
+	asIs      effort = iota
+	codeBytes        // a zstd frame that gives each byte a Huffman code, and seeks no repeats
+	fully
+)
+
+// price scales the size that an effort comes to by its time, in writing and in reading.
+var price = [...]float64{asIs: 1, codeBytes: 1.06, fully: 1.12}
+
+const (
+	leastCompressed = 64  // bytes; fewer do not repay a frame
+	leastTried      = 512 // bytes in a block that say anything of the next
+	trialInterval   = 32  // blocks
+)
+
+// Sparing compresses the blocks of one column, for a format that can store a block as it is.
+//
+// Most of the time in compression is the search for repeats, and hashes, measurements and
+// bit-packed integers have none. So it tries every effort on a block, and gives the ones that follow
+// the effort that did best, while they look alike. A level that was asked for is spent in full.
+type Sparing struct {
+	Codec Codec
+
+	effort     effort
+	triedOn    texture
+	untilTrial int
+}
+
+// CodesBytes says whether a block may get a code for each byte, which favours values that do not
+// straddle bytes.
+func (s *Sparing) CodesBytes() bool { return s.Codec == Codec{Kind: Zstd} }
+
+// Compress appends the compressed form of a block, or nothing if it is better left as it is.
+func (s *Sparing) Compress(dst, block []byte) (_ []byte, compressed bool, err error) {
+	start := len(dst)
+	switch {
+	case s.Codec.Kind == None || len(block) < leastCompressed:
+	case s.Codec.Level != 0 || len(block) < leastTried:
+		dst, err = s.Codec.Compress(dst, block)
+	case s.untilTrial == 0 || s.effort != fully && !textureOf(block).resembles(s.triedOn):
+		dst, err = s.try(dst, block)
+	default:
+		s.untilTrial--
+		dst, err = s.apply(s.effort, dst, block)
+	}
+	if size := len(dst) - start; size == 0 || size >= len(block) {
+		return dst[:start], false, err
+	}
+	return dst, true, err
+}
+
+func (s *Sparing) apply(e effort, dst, block []byte) ([]byte, error) {
+	switch {
+	case e == fully:
+		return s.Codec.Compress(dst, block)
+	case e == codeBytes && s.CodesBytes():
+		return huffman.AppendZstd(dst, block), nil
+	}
+	return dst, nil
+}
+
+// try picks the effort, and appends its result.
+func (s *Sparing) try(dst, block []byte) (_ []byte, err error) {
+	start, least := len(dst), float64(len(block))
+	s.effort, s.triedOn, s.untilTrial = asIs, textureOf(block), trialInterval
+	for _, e := range []effort{codeBytes, fully} {
+		best := len(dst)
+		if dst, err = s.apply(e, dst, block); err != nil {
+			return dst, err
+		}
+		if cost := float64(len(dst)-best) * price[e]; cost > 0 && cost < least {
+			s.effort, least, dst = e, cost, append(dst[:start], dst[best:]...)
+		} else {
+			dst = dst[:best]
+		}
+	}
+	return dst, nil
+}
+
+// A texture is a glance at a block, which is enough to notice that a column has changed.
+type texture struct {
+	entropy float64 // what a code for each byte would leave of the block, as a share
+	repeats float64 // the share of places that repeat something earlier
+}
+
+func (t texture) resembles(tried texture) bool {
+	return math.Abs(t.entropy-tried.entropy) < 0.05 && t.repeats < tried.repeats+0.1
+}
+
+// textureOf needs a block of at least leastTried bytes.
+func textureOf(block []byte) texture {
+	const parts, partSize = 8, 256
+	var sample [parts * partSize]byte
+	size, n := min(partSize, len(block)/parts), 0
+	for i := range parts {
+		n += copy(sample[n:], block[i*len(block)/parts:][:size])
+	}
+	return texture{float64(compress.ShannonEntropyBits(sample[:n])) / float64(8*n), repeatsIn(block)}
+}
+
+// repeatsIn remembers a word from every stride of the block. At a few places it looks up the words
+// of a whole stride, so that one lines up with any long repeat, whatever its distance.
+func repeatsIn(block []byte) float64 {
+	const stride, places, tableBits = 32, 64, 12
+	var seen [1 << tableBits]uint32
+	hash := func(at int) (slot, mark uint32) {
+		h := binary.LittleEndian.Uint64(block[at:]) * 0x9E3779B97F4A7C15
+		return uint32(h >> (64 - tableBits)), uint32(h>>20) | 1
+	}
+	gap, looked, found := max(len(block)/stride/places, 1)*stride, 0, 0
+	for at := 0; at+stride+8 <= len(block); looked++ {
+		for i := range stride {
+			if slot, mark := hash(at + i); seen[slot] == mark {
+				found++
+				break
+			}
+		}
+		for end := min(at+gap, len(block)-8); at < end; at += stride {
+			slot, mark := hash(at)
+			seen[slot] = mark
+		}
+	}
+	return float64(found) / float64(looked)
+}
