@@ -20,7 +20,7 @@ import (
 // existing is a file with rows, to which more are being added.
 type existing struct {
 	formats.Appending
-	appender *storage.Appender
+	appender storage.Appender
 	reading  formats.ReadOptions
 }
 
@@ -37,7 +37,7 @@ func (d *destination) openToAppend(ctx context.Context, in Input) error {
 		return fmt.Errorf("%s ends with a footer that describes all its rows, so none can be added without rewriting it; "+
 			"write a partitioned folder instead (--partition), where --append adds files", d.format.Name)
 	}
-	appender, err := storage.Append(d.opts.Path)
+	appender, err := storage.Append(ctx, d.opts.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		d.Output, err = storage.Create(ctx, d.opts.Path, false)
 		return err

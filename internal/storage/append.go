@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -8,14 +9,40 @@ import (
 )
 
 // An Appender is an Output that adds to the end of a file.
-type Appender struct {
+type Appender interface {
+	Output
+	Rereadable
+
+	// Before reads the file as it is.
+	Before() *io.SectionReader
+
+	// After reads the file as it would be if committed now.
+	After() *io.SectionReader
+}
+
+// Append opens a file to add to it. Of two writers at once, one fails and changes nothing.
+func Append(ctx context.Context, name string) (Appender, error) {
+	store, err := For(name)
+	if err != nil {
+		return nil, err
+	}
+	if d, ok := store.(driver); ok {
+		return remote{d}.append(ctx, name)
+	}
+	if !IsLocal(name) {
+		return nil, errReadOnly
+	}
+	return appendLocal(name)
+}
+
+// A journaled output adds to a local file in place, and keeps other writers away until Commit or Abort.
+type journaled struct {
 	*staged
 	target *os.File
 	old    int64
 }
 
-// Append opens a file to add to it, and keeps other writers away until Commit or Abort.
-func Append(name string) (*Appender, error) {
+func appendLocal(name string) (Appender, error) {
 	name, err := filepath.EvalSymlinks(name)
 	if err != nil {
 		return nil, Cause(err)
@@ -27,7 +54,7 @@ func Append(name string) (*Appender, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("only a file can be appended to")
 	}
-	a := new(Appender)
+	a := new(journaled)
 	if a.staged, err = stage(name, info, true); err != nil {
 		return nil, err
 	}
@@ -44,18 +71,15 @@ func Append(name string) (*Appender, error) {
 	return a, nil
 }
 
-// Before reads the file as it is.
-func (a *Appender) Before() *io.SectionReader { return io.NewSectionReader(a.target, 0, a.old) }
+func (a *journaled) Before() *io.SectionReader { return io.NewSectionReader(a.target, 0, a.old) }
 
-// After reads the file as it would be if committed now.
-func (a *Appender) After() *io.SectionReader {
+func (a *journaled) After() *io.SectionReader {
 	return io.NewSectionReader(joined{a}, 0, a.old+a.written-journalHeader)
 }
 
-// Reread is After.
-func (a *Appender) Reread() (*io.SectionReader, error) { return a.After(), nil }
+func (a *journaled) Reread() (*io.SectionReader, error) { return a.After(), nil }
 
-type joined struct{ *Appender }
+type joined struct{ *journaled }
 
 func (j joined) ReadAt(p []byte, offset int64) (n int, err error) {
 	if offset < j.old {
@@ -68,7 +92,7 @@ func (j joined) ReadAt(p []byte, offset int64) (n int, err error) {
 }
 
 // Restart throws away what was written.
-func (a *Appender) Restart() error {
+func (a *journaled) Restart() error {
 	if err := a.staged.Restart(); err != nil {
 		return err
 	}
@@ -77,7 +101,7 @@ func (a *Appender) Restart() error {
 }
 
 // Commit adds the bytes to the file, or leaves it as it was.
-func (a *Appender) Commit() error {
+func (a *journaled) Commit() error {
 	if size, err := a.target.Seek(0, io.SeekEnd); err != nil || size != a.old {
 		return errors.New("another program wrote to it meanwhile")
 	}
@@ -101,7 +125,7 @@ func (a *Appender) Commit() error {
 }
 
 // arm turns the staging file into a journal, on the disk.
-func (a *Appender) arm() error {
+func (a *journaled) arm() error {
 	header, err := journalHeaderFor(a.target, a.old)
 	if err == nil {
 		_, err = a.file.WriteAt(header, 0)
@@ -114,7 +138,7 @@ func (a *Appender) arm() error {
 }
 
 // Abort leaves the file as it was, unless Commit has succeeded.
-func (a *Appender) Abort() {
+func (a *journaled) Abort() {
 	a.staged.Abort()
 	_ = a.target.Close() // whatever it was to keep has been flushed
 }

@@ -16,19 +16,51 @@ import (
 
 // An Entry is a file that an input stands for.
 type Entry struct {
-	Name    string
+	Name    string   // fit to show, so without a web address's query or password: use Open to read it
 	Folders []string // those between the folder or glob that was given and the file
+
+	open func(context.Context) (Object, error)
 }
 
+// Open opens the file. For a remote one it saves a request, and fails if the file is no longer as listed.
+func (e Entry) Open(ctx context.Context) (Object, error) {
+	if e.open != nil {
+		return e.open(ctx)
+	}
+	return Open(ctx, e.Name)
+}
+
+// Listed is the entry for a file that Walk found in a folder.
+func Listed(folder string, file Info) Entry {
+	parts := strings.Split(file.Path, "/")
+	entry := Entry{Name: Join(folder, file.Path), Folders: parts[:len(parts)-1]}
+	store, _ := For(folder) // if that fails, so will Open
+	if d, ok := store.(driver); ok && file.Tag != "" {
+		entry.open = func(ctx context.Context) (Object, error) { return d.listed(ctx, entry.Name, file), nil }
+	}
+	return entry
+}
+
+const wildcards = "*?[{"
+
+var errNoFiles = errors.New("no data files are there")
+
 // List expands a file, a folder or a glob into files, in sorted order. In folders and wildcards
-// it passes over names that begin with _ or a dot.
-func List(_ context.Context, name string) ([]Entry, error) {
+// it passes over names that begin with _ or a dot. The context must last as long as they are read.
+func List(ctx context.Context, name string) ([]Entry, error) {
+	if !IsLocal(name) {
+		store, err := For(name)
+		if err != nil {
+			return nil, err
+		}
+		return listRemote(ctx, store, name)
+	}
 	info, err := os.Stat(name)
 	root, pattern := name, "**"
 	switch {
 	case err == nil && !info.IsDir():
 		return []Entry{{Name: name}}, nil
-	case err != nil && !strings.ContainsAny(name, "*?[{"):
+	case err != nil && !strings.ContainsAny(name, wildcards):
 		return nil, Cause(err)
 	case err != nil:
 		root, pattern = doublestar.SplitPattern(filepath.ToSlash(name))
@@ -39,13 +71,12 @@ func List(_ context.Context, name string) ([]Entry, error) {
 		return nil, err
 	}
 	if len(matches) == 0 {
-		return nil, errors.New("no data files are there")
+		return nil, errNoFiles
 	}
 	slices.Sort(matches)
 	entries := make([]Entry, 0, len(matches))
 	for _, match := range slices.Compact(matches) {
-		parts := strings.Split(match, "/")
-		entries = append(entries, Entry{filepath.Join(root, filepath.FromSlash(match)), parts[:len(parts)-1]})
+		entries = append(entries, Listed(root, Info{Path: match}))
 	}
 	return entries, nil
 }
@@ -59,14 +90,8 @@ func match(root, pattern string) (files []string, err error) {
 	if err != nil {
 		return nil, Cause(err)
 	}
-	named := strings.Split(pattern, "/")
 	for _, name := range found {
-		// A hidden name counts if the pattern spells out its first character.
-		if slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-			return name != "." && isHidden(part) && !slices.ContainsFunc(named, func(p string) bool {
-				return p != "" && p[0] == part[0] && doublestar.MatchUnvalidated(p, part)
-			})
-		}) {
+		if name != "." && hides(pattern, strings.Split(name, "/")) {
 			continue
 		}
 		inside, err := walk(root, name, nil)
@@ -78,9 +103,19 @@ func match(root, pattern string) (files []string, err error) {
 	return files, nil
 }
 
+// hides says whether a path that matches a pattern is passed over all the same.
+// A hidden name counts only if the pattern spells out its first character.
+func hides(pattern string, path []string) bool {
+	return slices.ContainsFunc(path, func(part string) bool {
+		return isHidden(part) && !slices.ContainsFunc(strings.Split(pattern, "/"), func(p string) bool {
+			return p != "" && p[0] == part[0] && doublestar.MatchUnvalidated(p, part)
+		})
+	})
+}
+
 // isHidden says whether a name is bookkeeping, such as _SUCCESS. A key=value folder is not.
 func isHidden(name string) bool {
-	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=")
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
 // walk lists the files at or below a path, following links except those that lead in a circle.

@@ -82,3 +82,10 @@ func (c counted) ReadAt(p []byte, offset int64) (int, error) {
 	c.counter.Add(int64(n))
 	return n, err
 }
+
+// Prefetch passes a reader's plans on to an object that can use them.
+func (c counted) Prefetch(ranges [][2]int64) {
+	if remote, ok := c.Object.(*ranged); ok {
+		remote.Prefetch(ranges)
+	}
+}

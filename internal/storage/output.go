@@ -46,7 +46,7 @@ func createLocal(name string, overwrite bool) (Output, error) {
 	case err != nil:
 		return nil, Cause(err)
 	case old.IsDir():
-		return nil, errors.New("it is a folder; name a file")
+		return nil, errFolder
 	case !old.Mode().IsRegular():
 		device, err := os.OpenFile(name, os.O_WRONLY, 0)
 		return stream{device, device}, Cause(err)
@@ -86,15 +86,3 @@ func (s stream) Restart() error {
 }
 func (s stream) Commit() error { return Cause(s.closer.Close()) }
 func (s stream) Abort()        { _ = s.closer.Close() }
-
-// SameFile says whether two names lead to one file, or would.
-func SameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return os.SameFile(first, second)
-	}
-	a, errA = filepath.Abs(a)
-	b, errB = filepath.Abs(b)
-	return errA == nil && errB == nil && a == b
-}

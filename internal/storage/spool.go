@@ -3,9 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 )
@@ -15,7 +13,7 @@ import (
 type spool struct {
 	ctx  context.Context
 	pipe io.Reader
-	copy *os.File
+	copy *scratch
 	size atomic.Int64
 
 	filling sync.Mutex
@@ -25,18 +23,18 @@ type spool struct {
 
 // Spool makes an object of a stream. Waiting for the stream ends when the context does.
 func Spool(ctx context.Context, pipe io.Reader) (Object, error) {
-	temporary, err := os.CreateTemp("", "strata-spool-*")
+	s, err := newSpool(ctx, pipe)
 	if err != nil {
-		return nil, spoolError(err)
+		return nil, err
 	}
-	_ = os.Remove(temporary.Name()) // where an open file cannot be removed, Close does it
-	s := &spool{ctx: ctx, pipe: pipe, copy: temporary}
-	s.size.Store(Unbounded)
 	return s, nil
 }
 
-func spoolError(err error) error {
-	return fmt.Errorf("cannot keep a copy of the piped input in %s (TMPDIR names another folder): %w", os.TempDir(), Cause(err))
+func newSpool(ctx context.Context, pipe io.Reader) (s *spool, err error) {
+	s = &spool{ctx: ctx, pipe: pipe}
+	s.size.Store(Unbounded)
+	s.copy, err = newScratch()
+	return s, err
 }
 
 // fill copies the pipe up to an offset, or to its end.
@@ -50,7 +48,7 @@ func (s *spool) fill(to int64) error {
 			if s.filled += n; errors.Is(err, io.EOF) {
 				s.size.Store(s.filled)
 			} else if err != nil {
-				s.err = spoolError(err)
+				s.err = Cause(err)
 			}
 		}
 		done <- s.err
@@ -67,14 +65,13 @@ func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
 	if err := s.fill(offset + int64(len(p))); err != nil {
 		return 0, err
 	}
-	return s.copy.ReadAt(p, offset)
+	return s.copy.file.ReadAt(p, offset)
 }
 
 func (s *spool) Size() int64     { return s.size.Load() }
 func (s *spool) Complete() error { return s.fill(Unbounded) }
 
 func (s *spool) Close() error {
-	err := s.copy.Close()
-	_ = os.Remove(s.copy.Name()) // most likely gone already
-	return err
+	s.copy.remove()
+	return nil
 }

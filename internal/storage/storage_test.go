@@ -135,7 +135,7 @@ func TestAKilledAppendIsHiddenAndThenUndone(t *testing.T) {
 	}
 	kill := func(torn string) {
 		write(t, name, "old\n")
-		a := must(Append(name))(t)
+		a := must(Append(t.Context(), name))(t).(*journaled)
 		must(io.WriteString(a, "new rows\n"))(t)
 		must(0, a.arm())(t)
 		must(a.target.WriteString(torn))(t)
@@ -147,7 +147,7 @@ func TestAKilledAppendIsHiddenAndThenUndone(t *testing.T) {
 		if got, err := read(); got != "old\n" || err != nil {
 			t.Errorf("torn at %q: read %q, %v", torn, got, err)
 		}
-		a := must(Append(name))(t)
+		a := must(Append(t.Context(), name))(t)
 		must(io.WriteString(a, "later\n"))(t)
 		if after := string(must(io.ReadAll(a.After()))(t)); after != "old\nlater\n" {
 			t.Errorf("it would be %q", after)
@@ -160,7 +160,7 @@ func TestAKilledAppendIsHiddenAndThenUndone(t *testing.T) {
 	// What another program added after the kill is neither hidden nor cut off.
 	kill("newtheirs\n")
 	_, readErr := read()
-	if _, err := Append(name); err == nil || readErr == nil {
+	if _, err := Append(t.Context(), name); err == nil || readErr == nil {
 		t.Errorf("appending gave %v, and reading %v", err, readErr)
 	}
 	expect(t, name, "old\nnewtheirs\n", 1)

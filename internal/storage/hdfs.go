@@ -1,0 +1,154 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+)
+
+func hdfsPath(name string) string { return path.Clean("/" + locate(name).path) }
+
+func fileID(info fs.FileInfo) uint64 { return info.Sys().(*hdfs.FileStatus).GetFileId() }
+
+func hdfsInfo(below string, info fs.FileInfo) Info {
+	return Info{below, info.Size(), info.ModTime(), fmt.Sprintf("%d-%d-%d", fileID(info), info.ModTime().UnixMilli(), info.Size())}
+}
+
+func (c *cluster) stat(ctx context.Context, file string) (info fs.FileInfo, err error) {
+	err = c.do(ctx, func() (err error) {
+		info, err = c.client.Stat(file)
+		return err
+	})
+	return info, err
+}
+
+func (c *cluster) Open(ctx context.Context, name string) (Object, error) {
+	info, err := c.stat(ctx, hdfsPath(name))
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return nil, errFolder
+	}
+	return c.listed(ctx, name, hdfsInfo("", info)), nil
+}
+
+func (c *cluster) listed(ctx context.Context, name string, opened Info) Object {
+	file := hdfsPath(name)
+	return newRanged(ctx, opened, nil, func(ctx context.Context, p []byte, offset int64) error {
+		return c.do(ctx, func() error {
+			err := c.read(ctx, file, p, offset)
+			// Looking afterwards also catches a change in the midst of the read.
+			now, statErr := c.client.Stat(file)
+			if errors.Is(statErr, fs.ErrNotExist) || statErr == nil && hdfsInfo("", now).Tag != opened.Tag {
+				return errChanged
+			}
+			return cmp.Or(err, statErr)
+		})
+	})
+}
+
+// read takes a handle of its own, since a handle has one position.
+func (c *cluster) read(ctx context.Context, file string, p []byte, offset int64) error {
+	handle, err := c.client.Open(file)
+	if err != nil {
+		return err
+	}
+	defer handle.Close() //nolint:errcheck // nothing was written
+	if _, err = handle.Seek(offset, io.SeekStart); err != nil {
+		return err
+	}
+	for len(p) > 0 && err == nil {
+		var n int
+		_ = handle.SetDeadline(time.Now().Add(idleTime)) // fails only if the read will
+		n, err = io.ReadFull(handle, p[:min(len(p), 1<<20)])
+		trafficOf(ctx).Bytes.Add(int64(n))
+		p, err = p[n:], cmp.Or(err, ctx.Err())
+	}
+	return err
+}
+
+func (c *cluster) list(ctx context.Context, folder, prefix string) (files []Info, err error) {
+	for pending := []string{""}; len(pending) > 0; pending = pending[1:] {
+		var children []fs.FileInfo
+		err := c.do(ctx, func() error {
+			handle, err := c.client.Open(path.Join(hdfsPath(folder), pending[0]))
+			if err == nil && !handle.Stat().IsDir() {
+				return errNoFolder
+			} else if err == nil {
+				children, err = handle.Readdir(0)
+			}
+			return err
+		})
+		if err != nil && (pending[0] == "" || !errors.Is(err, fs.ErrNotExist)) { // else a writer has just moved it
+			return nil, err
+		}
+		for _, child := range children {
+			switch below := path.Join(pending[0], child.Name()); {
+			case !strings.HasPrefix(below, prefix):
+			case child.IsDir():
+				pending = append(pending, below)
+			case !strings.HasSuffix(below, "._COPYING_"): // as "hdfs dfs -put" names a file until it is whole
+				files = append(files, hdfsInfo(below, child))
+			}
+		}
+	}
+	return files, nil
+}
+
+var errNoFolder = errors.New("it is a file, not a folder")
+
+func (c *cluster) MakeFolder(ctx context.Context, folder string) error {
+	return c.do(ctx, func() error { return c.client.MkdirAll(hdfsPath(folder), c.masked(0o777)) })
+}
+
+func (c *cluster) Remove(ctx context.Context, names ...string) error {
+	for _, name := range names {
+		if err := c.remove(ctx, hdfsPath(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cluster) remove(ctx context.Context, file string) error {
+	if err := c.do(ctx, func() error { return c.client.Remove(file) }); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (c *cluster) Rename(ctx context.Context, from, to string) error {
+	return c.rename(ctx, hdfsPath(from), hdfsPath(to))
+}
+
+// rename knows a file by its id, so that after a lost answer it can tell whether the file has moved.
+func (c *cluster) rename(ctx context.Context, from, to string) error {
+	moving, err := c.stat(ctx, from)
+	if err != nil {
+		return err
+	}
+	unanswered := false
+	err = c.do(ctx, func() error {
+		if unanswered {
+			if there, err := c.client.Stat(to); err == nil && fileID(there) == fileID(moving) {
+				return nil
+			}
+		}
+		err := c.client.Rename(from, to)
+		unanswered = unanswered || isPassing(hdfsError(err))
+		return err
+	})
+	if err != nil && unanswered {
+		return fmt.Errorf("%w: %s", ErrUncertain, err.Error())
+	}
+	return err
+}

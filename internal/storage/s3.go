@@ -1,0 +1,127 @@
+package storage
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/strata/strata/internal/parallel"
+)
+
+func (b *bucket) getter(name string) getter {
+	return func(ctx context.Context, byteRange string) (*http.Response, error) {
+		c := call{method: http.MethodGet, key: locate(name).path}
+		if byteRange != "" {
+			c.header = http.Header{"Range": {byteRange}}
+		}
+		return b.attempt(ctx, c)
+	}
+}
+
+func namesFolder(key string) bool { return key == "" || strings.HasSuffix(key, "/") }
+
+func (b *bucket) Open(ctx context.Context, name string) (Object, error) {
+	if namesFolder(locate(name).path) {
+		return nil, errFolder
+	}
+	return b.getter(name).open(ctx)
+}
+
+func (b *bucket) listed(ctx context.Context, name string, info Info) Object {
+	return newRanged(ctx, info, nil, b.getter(name).fetcher(info))
+}
+
+// A listing is one page of a bucket's keys.
+type listing struct {
+	XMLName               xml.Name `xml:"ListBucketResult"`
+	IsTruncated           bool
+	NextContinuationToken string
+	EncodingType          string
+	Contents              []struct {
+		Key, ETag    string
+		Size         int64
+		LastModified time.Time
+	}
+}
+
+func (b *bucket) list(ctx context.Context, folder, prefix string) (files []Info, err error) {
+	root := locate(folder).path
+	if !namesFolder(root) {
+		root += "/"
+	}
+	query := url.Values{"list-type": {"2"}, "prefix": {root + prefix}, "encoding-type": {"url"}} // XML cannot hold every key
+	exists := root == ""
+	for {
+		var page listing
+		if err := retry(ctx, func() error {
+			page = listing{}
+			_, err := b.exchange(ctx, call{method: http.MethodGet, query: query}, &page)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		for _, item := range page.Contents {
+			if key, err := url.QueryUnescape(item.Key); err == nil && page.EncodingType == "url" {
+				item.Key = key
+			}
+			// Consoles and Hadoop mark a folder with an empty object.
+			if exists = true; !namesFolder(item.Key) && !strings.HasSuffix(item.Key, "_$folder$") {
+				files = append(files, Info{strings.TrimPrefix(item.Key, root), item.Size, item.LastModified, bareTag(item.ETag)})
+			}
+		}
+		switch next := page.NextContinuationToken; {
+		case !page.IsTruncated && !exists:
+			return nil, errMissing
+		case !page.IsTruncated:
+			return files, nil
+		case next == "" || next == query.Get("continuation-token"):
+			return nil, errors.New("the store cut its listing short, and offers no next page")
+		default:
+			query.Set("continuation-token", next)
+		}
+	}
+}
+
+func (b *bucket) MakeFolder(context.Context, string) error { return nil }
+
+// Remove works on several names at once, since no object has to go before another can.
+func (b *bucket) Remove(ctx context.Context, names ...string) error {
+	return parallel.Each(ctx, len(names), 2*width, func(i int) error {
+		key := locate(names[i]).path
+		if key == "" { // that request would remove the bucket
+			return nil
+		}
+		if _, err := b.do(ctx, call{method: http.MethodDelete, key: key}, nil); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+}
+
+// create looks first, so that a job fails before its work and not after. Only the commit is binding.
+func (b *bucket) create(ctx context.Context, name string, when condition) (Output, error) {
+	key := locate(name).path
+	if namesFolder(key) {
+		return nil, errFolder
+	}
+	if mustBeNew := when.unmet != nil && when.version == ""; mustBeNew || !b.checked.Load() {
+		_, err := b.do(ctx, call{method: http.MethodGet, key: key, header: http.Header{"Range": {rangeHeader(0, 1)}}}, nil) // a HEAD would not say why it failed
+		switch {
+		case err == nil, refusalIn(err).status == http.StatusRequestedRangeNotSatisfiable:
+			if mustBeNew {
+				return nil, when.unmet
+			}
+		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission): // keys may allow writing alone
+			return nil, err
+		}
+		b.checked.Store(true)
+	}
+	u := &upload{bucket: b, ctx: ctx, key: key, when: when}
+	u.begin()
+	return u, nil
+}

@@ -1,0 +1,235 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/strata/strata/internal/pool"
+)
+
+const (
+	mostParts    = 10_000   // S3's limit
+	sendingBytes = 32 << 20 // of all uploads together, unless one part is larger
+
+	// markHeader carries a random mark, by which a writer that lost an answer knows its own object.
+	markHeader = "X-Amz-Meta-Strata-Write"
+)
+
+// firstPartSize is above S3's least, 5 MiB. Tests shrink it.
+var firstPartSize = 8 << 20
+
+var sending = semaphore.NewWeighted(sendingBytes)
+
+// partSize doubles with every thousand parts: the length is not known beforehand,
+// and the last part that S3 allows must lie beyond its largest object, 5 TiB.
+func partSize(index int) int { return firstPartSize << (index / 1000) }
+
+// An upload is an Output to S3. What fits in one part is sent by Commit, in one request.
+type upload struct {
+	*bucket
+	ctx  context.Context
+	key  string
+	when condition
+	mark string
+
+	buffer []byte
+	id     string // of the multipart upload, once there is one
+	strays bool   // an unanswered request may have started another
+	parts  []*part
+
+	flights sync.WaitGroup
+	flying  context.Context // its cause is the first error of a part
+	ground  context.CancelCauseFunc
+}
+
+type part struct {
+	PartNumber int
+	ETag       string
+}
+
+func (u *upload) begin() {
+	u.mark = rand.Text()
+	u.flying, u.ground = context.WithCancelCause(u.ctx)
+}
+
+func (u *upload) Staged() bool { return true }
+
+func (u *upload) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		if len(u.buffer) == partSize(len(u.parts)) {
+			if err := u.sendPart(); err != nil {
+				return len(p) - len(rest), err
+			}
+			u.buffer = pool.Get(partSize(len(u.parts)))[:0]
+		}
+		n := min(len(rest), partSize(len(u.parts))-len(u.buffer))
+		u.buffer, rest = append(pool.Grow(u.buffer, n), rest[:n]...), rest[n:]
+	}
+	return len(p), nil
+}
+
+// sendPart sends the buffer in the background, once there is room for it.
+func (u *upload) sendPart() error {
+	if len(u.parts) == mostParts {
+		return errors.New("it is too large for one S3 object; write a folder with --partition")
+	}
+	if u.id == "" {
+		if err := u.start(); err != nil {
+			return err
+		}
+	}
+	weight := int64(min(len(u.buffer), sendingBytes))
+	if sending.Acquire(u.flying, weight) != nil {
+		return context.Cause(u.flying)
+	}
+	p := &part{PartNumber: len(u.parts) + 1}
+	c := call{method: http.MethodPut, key: u.key, body: u.buffer, query: url.Values{"uploadId": {u.id}, "partNumber": {strconv.Itoa(p.PartNumber)}}}
+	u.parts, u.buffer = append(u.parts, p), nil
+	u.flights.Go(func() {
+		defer sending.Release(weight)
+		attempts := 0
+		if err := retry(u.flying, func() error {
+			attempts++
+			header, err := u.exchange(u.flying, c, nil)
+			p.ETag = header.Get("ETag")
+			return err
+		}); err != nil {
+			u.ground(err)
+		} else if attempts == 1 { // a failed request may be reading it still
+			pool.Put(c.body)
+		}
+	})
+	return nil
+}
+
+func (u *upload) start() error {
+	ctx, cancel := tidying(u.ctx) // an upload whose id never arrives is hard to abort
+	defer cancel()
+	return retry(u.ctx, func() error {
+		var started struct {
+			ID string `xml:"UploadId"`
+		}
+		_, err := u.exchange(ctx, call{method: http.MethodPost, key: u.key, query: url.Values{"uploads": {""}}, header: http.Header{markHeader: {u.mark}}}, &started)
+		u.id, u.strays = started.ID, u.strays || isPassing(err)
+		return err
+	})
+}
+
+func (u *upload) Commit() error {
+	defer u.Abort()
+	if u.id == "" {
+		return u.publish(call{method: http.MethodPut, key: u.key, body: u.buffer, header: http.Header{markHeader: {u.mark}}}, nil)
+	}
+	err := u.sendPart()
+	if u.flights.Wait(); err != nil || u.flying.Err() != nil {
+		return cmp.Or(err, context.Cause(u.flying))
+	}
+	body, err := xml.Marshal(struct {
+		XMLName xml.Name `xml:"CompleteMultipartUpload"`
+		Part    []*part
+	}{Part: u.parts})
+	if err != nil {
+		return err
+	}
+	// Only the answer's body tells success from a break.
+	err = u.publish(call{method: http.MethodPost, key: u.key, body: body, query: url.Values{"uploadId": {u.id}}, header: http.Header{}}, new(struct{}))
+	if err == nil {
+		u.id = ""
+	}
+	return err
+}
+
+// publish makes the call that lets the object appear. If an attempt goes unanswered it may have succeeded,
+// and the next one then fails on the condition: the object's mark tells which it was.
+func (u *upload) publish(c call, result any) error {
+	switch {
+	case u.when.version != "":
+		c.header.Set("If-Match", `"`+u.when.version+`"`)
+	case u.when.unmet != nil:
+		c.header.Set("If-None-Match", "*")
+	}
+	unanswered := false
+	err := retry(u.flying, func() error {
+		_, err := u.exchange(u.flying, c, result)
+		status := refusalIn(err).status
+		unanswered = unanswered || err != nil && (status < http.StatusMultipleChoices || status >= http.StatusInternalServerError)
+		return err
+	})
+	u.buffer = nil
+	if err == nil {
+		return nil
+	}
+	if u.when.unmet != nil && (refusalIn(err).status == http.StatusPreconditionFailed || errors.Is(err, fs.ErrNotExist)) {
+		err = u.when.unmet
+	}
+	if !unanswered {
+		return err
+	}
+	ctx, cancel := tidying(u.ctx)
+	defer cancel()
+	if header, _ := u.do(ctx, call{method: http.MethodHead, key: u.key}, nil); header.Get(markHeader) == u.mark {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", ErrUncertain, err.Error()) // it may yet arrive, or have been replaced already
+}
+
+func (u *upload) Restart() error {
+	u.Abort()
+	u.begin()
+	return nil
+}
+
+func (u *upload) Abort() {
+	u.ground(errors.New("the upload has ended"))
+	u.flights.Wait()
+	ctx, cancel := tidying(u.ctx)
+	defer cancel()
+	if u.id != "" {
+		u.abort(ctx, u.id)
+	}
+	if u.strays || len(u.parts) > 0 {
+		u.sweep(ctx)
+	}
+	pool.Put(u.buffer)
+	u.id, u.strays, u.parts, u.buffer = "", false, nil, nil
+}
+
+func (u *upload) abort(ctx context.Context, id string) {
+	_, _ = u.do(ctx, call{method: http.MethodDelete, key: u.key, query: url.Values{"uploadId": {id}}}, nil) // a later sweep tries again
+}
+
+// sweep aborts the key's uploads that nobody will finish: those a day old, which a killed process left,
+// and the empty ones if some may be this writer's. A rival that loses its upload that way fails cleanly.
+func (u *upload) sweep(ctx context.Context) {
+	var open struct {
+		Upload []struct {
+			Key       string
+			ID        string `xml:"UploadId"`
+			Initiated time.Time
+		}
+	}
+	_, _ = u.do(ctx, call{method: http.MethodGet, query: url.Values{"uploads": {""}, "prefix": {u.key}}}, &open) // the keys may not allow it
+	for _, other := range open.Upload {
+		if other.Key == u.key && (time.Since(other.Initiated) > 24*time.Hour || u.strays && u.isEmpty(ctx, other.ID)) {
+			u.abort(ctx, other.ID)
+		}
+	}
+}
+
+func (u *upload) isEmpty(ctx context.Context, id string) bool {
+	var sent struct{ Part []part }
+	_, err := u.do(ctx, call{method: http.MethodGet, key: u.key, query: url.Values{"uploadId": {id}, "max-parts": {"1"}}}, &sent)
+	return err == nil && len(sent.Part) == 0
+}
