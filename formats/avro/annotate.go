@@ -27,10 +27,10 @@ func annotate(declared *schema.Field, field arrow.Field, was *schema.Column) (ch
 			declared.Attributes = declared.Attributes.With("default", value)
 		}
 	}
-	if aliases, ok := listIn(field, formats.AliasesKey); ok {
-		if list := schema.Strings(aliases); jsonText(list) != jsonText(declared.Attributes.Get("aliases")) {
-			declared.Attributes, changed = declared.Attributes.With("aliases", list), true
-		}
+	aliases, _ := listIn(field, formats.AliasesKey)
+	known := declared.Attributes.Aliases()
+	if slices.ContainsFunc(aliases, func(alias string) bool { return !slices.Contains(known, alias) }) {
+		declared.Attributes, changed = declared.Attributes.With("aliases", schema.Strings(aliases)), true
 	}
 	return changed
 }

@@ -53,7 +53,7 @@ func columnsOf(table *schema.Column, t arrow.DataType) []arrow.Field {
 // which is about a default that it lacks.
 func shownSchema(table *schema.Column, text string, metadata arrow.Metadata) (*arrow.Schema, error) {
 	d := describer{defaults: map[*schema.Field]string{}}
-	fields := columnsOf(table, d.describe(table, nil).Type)
+	fields := columnsOf(table, d.describe(table, nil, nil).Type)
 	metadata = ipcmeta.Without(metadata, originalKey)
 	metadata = arrow.NewMetadata(append(metadata.Keys(), originalKey), append(metadata.Values(), text))
 	return typemap.Recall(arrow.NewSchema(fields, &metadata)), d.err
@@ -65,23 +65,29 @@ type describer struct {
 	err      error
 }
 
-// describe takes a column and, if it is in a record, its field.
-func (d *describer) describe(c *schema.Column, declared *schema.Field) arrow.Field {
+// describe takes a column and, if it is in a record, its field and the names of all the record's.
+func (d *describer) describe(c *schema.Column, declared *schema.Field, siblings map[string]bool) arrow.Field {
 	field := c.Field
 	if len(c.Children) > 0 {
-		children := make([]arrow.Field, len(c.Children))
+		children, names := make([]arrow.Field, len(c.Children)), map[string]bool{}
+		for _, inner := range c.Node.Fields {
+			names[inner.Name] = true
+		}
 		for i, child := range c.Children {
 			var inner *schema.Field
 			if c.Node.Kind == schema.Record {
 				inner = &c.Node.Fields[i]
 			}
-			children[i] = d.describe(child, inner)
+			children[i] = d.describe(child, inner, names)
 		}
 		field.Type = types.WithChildren(c.Type, children)
 	}
 
 	var keys, values []string
 	add := func(key, value string) { keys, values = append(keys, key), append(values, value) }
+	if c.Node.Name != "" {
+		add(TypeNamesKey, jsonText(schema.Strings(c.Node.ShortNames())))
+	}
 	if c.Node.Kind == schema.Enum {
 		add(formats.SymbolsKey, jsonText(schema.Strings(c.Node.Symbols)))
 		if symbol, ok := c.Node.Attributes.Get("default").(string); ok {
@@ -89,8 +95,10 @@ func (d *describer) describe(c *schema.Column, declared *schema.Field) arrow.Fie
 		}
 	}
 	if declared != nil {
-		if aliases, _ := declared.Attributes.Get("aliases").([]any); len(aliases) > 0 {
-			add(formats.AliasesKey, jsonText(aliases))
+		// Data under the name of another field belongs to that field.
+		aliases := slices.DeleteFunc(declared.Attributes.Aliases(), func(alias string) bool { return siblings[alias] })
+		if len(aliases) > 0 {
+			add(formats.AliasesKey, jsonText(schema.Strings(aliases)))
 		}
 		if text := d.defaultOf(c, declared); text != "" {
 			add(formats.DefaultKey, text)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/cast"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/types"
@@ -17,13 +16,17 @@ func refuse(path, format string, args ...any) error {
 	return fmt.Errorf("column %q: %s", path, fmt.Sprintf(format, args...))
 }
 
-const nullIsRequired = "it holds a null, but is required"
+const (
+	nullIsRequired = "it holds a null, but is required"
+	lacksDefault   = "the data lacks it, and it has no default"
+	noSuchColumn   = "there is no such column"
+)
 
 func casting(path string, to arrow.DataType) step {
 	return func(data arrow.ArrayData) (arrow.ArrayData, error) {
 		converted, err := cast.To(data, to)
-		if misfit, ok := errors.AsType[*cast.Error](err); ok {
-			return nil, refuse(path, "%s does not fit %s", misfit.Value, types.Name(misfit.Type))
+		if refused, ok := errors.AsType[*cast.Error](err); ok {
+			return nil, refuse(path, "%s does not fit %s", refused.Value, types.Name(refused.Type))
 		}
 		return converted, err
 	}
@@ -103,37 +106,4 @@ func withChildren(data arrow.ArrayData, t arrow.DataType, children ...arrow.Arra
 		}
 	}
 	return column.Assemble(t, data.Len(), data.NullN(), buffers, children)
-}
-
-// enum replaces the symbols that the reader does not know with its default.
-func (p *planner) enum(path string, have, want arrow.Field) step {
-	known := map[string]bool{}
-	for _, symbol := range listIn(want, formats.SymbolsKey) {
-		known[symbol] = true
-	}
-	fallback, hasFallback := want.Metadata.GetValue(formats.SymbolDefaultKey)
-	written := listIn(have, formats.SymbolsKey)
-	if i := slices.IndexFunc(written, func(symbol string) bool { return !known[symbol] }); !hasFallback && i >= 0 {
-		p.note(false, path, "the enum lacks the symbol %s, and has no default", written[i])
-	} else if !hasFallback && written == nil {
-		p.note(false, path, "it may be any text, but is an enum with no default")
-	}
-
-	return func(data arrow.ArrayData) (arrow.ArrayData, error) {
-		v, out := column.ViewOf(data), column.New(want.Type)
-		defer out.Free()
-		for row := range v.Len {
-			switch symbol := v.Bytes(row); {
-			case v.IsNull(row):
-				out.PushNulls(1)
-			case known[string(symbol)]:
-				out.PushBytes(symbol)
-			case hasFallback:
-				out.PushBytes([]byte(fallback))
-			default:
-				return nil, refuse(path, "the enum lacks the symbol %.60q, and has no default", symbol)
-			}
-		}
-		return out.Finish(), nil
-	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/formats/avro"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/types"
 )
@@ -26,7 +27,7 @@ func (p *planner) union(path string, have, want arrow.Field) step {
 		if targets[i] = p.bestBranch(branch, to); targets[i] >= 0 {
 			steps[i] = p.nonNull(path, branch, to[targets[i]])
 		} else {
-			p.note(len(from) == 1 && !acceptsNull(have), path, "%s cannot be read as %s", types.Name(branch.Type), types.Name(want.Type))
+			p.note(len(from) == 1 && !acceptsNull(have), path, "%s", unmatched(branch, want))
 		}
 	}
 	nullBranch := max(slices.IndexFunc(to, acceptsNull), 0)
@@ -67,7 +68,7 @@ func (p *planner) union(path string, have, want arrow.Field) step {
 			case whole.HoldsNull(row):
 				branch(nullBranch).PushNulls(1)
 			case steps[source] == nil:
-				return nil, refuse(path, "%s cannot be read as %s", types.Name(from[source].Type), types.Name(want.Type))
+				return nil, refuse(path, "%s", unmatched(from[source], want))
 			default:
 				branch(targets[source]).Append(&views[source], slot, slot+1)
 			}
@@ -76,20 +77,29 @@ func (p *planner) union(path string, have, want arrow.Field) step {
 	}
 }
 
-// bestBranch prefers a branch of the same name, then of the same type, then the first that resolves.
+// bestBranch prefers a branch of the same name, then of the same type, then a record that drops
+// no field, and among equals the first that resolves. Avro types of different names never match.
 func (p *planner) bestBranch(have arrow.Field, branches []arrow.Field) int {
-	best, bestRank := -1, 0
+	best, bestRank := -1, -1
+	written := listIn(have, avro.TypeNamesKey)
 	for i, want := range branches {
+		known := listIn(want, avro.TypeNamesKey)
+		if len(written) > 0 && len(known) > 0 && !slices.Contains(known, written[0]) {
+			continue
+		}
 		trial := planner{isText: p.isText, fitting: p.fitting}
 		trial.nonNull("", have, want)
 		if slices.ContainsFunc(trial.problems, func(p problem) bool { return p.certain }) {
 			continue
 		}
-		rank := 1
-		if have.Type.ID() == want.Type.ID() {
-			rank++
+		rank, had := 0, types.Children(have.Type)
+		if want.Name == have.Name || slices.Contains(known, have.Name) || len(written) > 0 && len(known) > 0 {
+			rank += 4
 		}
-		if slices.Contains(namesOf(want), have.Name) {
+		if have.Type.ID() == want.Type.ID() {
+			rank += 2
+		}
+		if have.Type.ID() == arrow.STRUCT && len(unused(had, Sources(had, types.Children(want.Type)))) == 0 {
 			rank++
 		}
 		if rank > bestRank {
@@ -97,4 +107,13 @@ func (p *planner) bestBranch(have arrow.Field, branches []arrow.Field) int {
 		}
 	}
 	return best
+}
+
+// unmatched says that no branch takes a written one.
+func unmatched(have, want arrow.Field) string {
+	name := types.Name(have.Type)
+	if names := listIn(have, avro.TypeNamesKey); len(names) > 0 {
+		name = names[0]
+	}
+	return name + " cannot be read as " + types.Name(want.Type)
 }

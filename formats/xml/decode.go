@@ -18,7 +18,7 @@ type target struct {
 	*plan
 	buf      *column.Buffer // nil for a field that is not kept
 	targets  []target
-	required []int // the kept fields that cannot be null
+	required []int // the kept fields that are not null when absent
 }
 
 func bind(p *plan, buf *column.Buffer, keep formats.Projection) target {
@@ -29,7 +29,7 @@ func bind(p *plan, buf *column.Buffer, keep formats.Projection) target {
 			continue
 		}
 		t.targets[i], buffers = bind(child, buffers[0], inner), buffers[1:]
-		if !child.Nullable {
+		if !child.Nullable || child.emptyIfAbsent {
 			t.required = append(t.required, i)
 		}
 	}
@@ -176,7 +176,12 @@ func (d *decoder) structure(t *target, i int) error {
 		}
 	}
 	for _, field := range t.required {
-		if missing := &t.targets[field]; missing.buf.Len <= row {
+		switch missing := &t.targets[field]; {
+		case missing.buf.Len > row:
+		case missing.emptyIfAbsent:
+			missing.catchUp(row)
+			missing.buf.PushEnd(missing.targets[0].buf.Len)
+		default:
 			return d.null(missing)
 		}
 	}

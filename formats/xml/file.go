@@ -175,7 +175,7 @@ func (f *file) takeCensus(ctx context.Context, over text.Examination[*finding]) 
 
 // decide derives the plan and the schema, and says whether it would take every row to be sure of them.
 func (f *file) decide() (tentative bool, err error) {
-	pl := planner{rules: f.rules}
+	pl := newPlanner(f.rules)
 	if f.declared != nil {
 		f.table = pl.declared(f.declared, "")
 	} else {
@@ -268,7 +268,7 @@ func (f *file) explain(err error) error {
 	switch m, ok := errors.AsType[*misfit](err); {
 	case !ok:
 		return err
-	case f.declared != nil && f.rules.Types[m.path] == nil:
+	case f.declared != nil:
 		err = fmt.Errorf("%w; remove the line <?strata columns ...?> to have the types inferred, or set the row aside with --rejects", m)
 	case f.rows == formats.Unknown:
 		return formats.ErrWiden

@@ -3,6 +3,7 @@ package xml
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -32,6 +33,8 @@ type plan struct {
 	isFixed bool // the user or the file chose its type
 	columns int  // how many it makes
 
+	emptyIfAbsent bool // of a list that was asked for, and not merely found to repeat
+
 	cell     *infer.Column // of opCell
 	children []*plan       // the fields or branches, or the one plan for a list's elements
 	index    map[key]int
@@ -48,9 +51,31 @@ type planner struct {
 	rules   *infer.Rules
 	decided map[*infer.Cells]*infer.Column
 
+	// The options, by paths without the "[]" that leads into a list, since an element may or may not repeat.
+	types    map[string]arrow.DataType
+	keepText map[string]bool
+	lists    map[string]bool // where a type's path had one
+
 	tentative bool // a sample is not enough
 	notes     []string
 	err       error
+}
+
+const intoList = "[]"
+
+func newPlanner(rules *infer.Rules) *planner {
+	pl := &planner{rules: rules, types: map[string]arrow.DataType{}, keepText: map[string]bool{}, lists: map[string]bool{}}
+	for path, keep := range rules.KeepText {
+		pl.keepText[strings.ReplaceAll(path, intoList, "")] = keep
+	}
+	for path, t := range rules.Types {
+		parts := strings.Split(path, intoList)
+		for i := 1; i < len(parts); i++ {
+			pl.lists[strings.Join(parts[:i], "")] = true
+		}
+		pl.types[strings.Join(parts, "")] = t
+	}
+	return pl
 }
 
 // inferred plans rows of some shape. They are a struct even if they hold only text.
@@ -65,7 +90,7 @@ func (pl *planner) inferred(rows *shape) *plan {
 
 // field plans a member, which may repeat. A type that is not a list's applies to each repetition.
 func (pl *planner) field(sh *shape, repeated bool, path string) *plan {
-	t, isFixed := pl.rules.Types[path]
+	t, isFixed := pl.types[path]
 	var p *plan
 	switch {
 	case isFixed && arrow.IsListLike(t.ID()):
@@ -75,8 +100,9 @@ func (pl *planner) field(sh *shape, repeated bool, path string) *plan {
 	default:
 		p = pl.value(sh, path)
 	}
-	if repeated {
-		return newParent(opList, arrow.ListOf(p.Type), path, p)
+	if repeated || pl.lists[path] {
+		p = newParent(opList, arrow.ListOf(p.Type), path, p)
+		p.emptyIfAbsent = pl.lists[path]
 	}
 	return p
 }
@@ -98,7 +124,7 @@ func (pl *planner) text(sh *shape, path string) *plan {
 		return newLeaf(opMarkup, arrow.BinaryTypes.String, path)
 	}
 	col := pl.decided[&sh.cells]
-	if pl.rules.KeepText[path] {
+	if pl.keepText[path] {
 		col.Fix(arrow.BinaryTypes.String)
 	}
 	if pl.tentative = pl.tentative || col.Tentative; col.Doubt != "" {
@@ -132,7 +158,7 @@ func (pl *planner) structOf(sh *shape, members []*member, path string) *plan {
 		if has(kindElement, name) || has(kindAttribute, name) {
 			name = "#text"
 		}
-		if t, isFixed := pl.rules.Types[join(path, name)]; isFixed {
+		if t, isFixed := pl.types[join(path, name)]; isFixed {
 			add(textKey, name, pl.fixedCell(t, join(path, name), sh))
 		} else {
 			add(textKey, name, pl.text(sh, join(path, name)))
@@ -179,11 +205,9 @@ func (pl *planner) fixedCell(t arrow.DataType, path string, sh *shape) *plan {
 	return p
 }
 
-// declared plans for a type that the file states, as far as the options leave it.
+// declared plans for a type that the file states. As in a binary format, a type that the user
+// chooses is applied to the values afterwards, and not to their text.
 func (pl *planner) declared(t arrow.DataType, path string) *plan {
-	if chosen, isFixed := pl.rules.Types[path]; isFixed && path != "" && (t.ID() != arrow.LIST || arrow.IsListLike(chosen.ID())) {
-		return pl.fixed(chosen, path, nil)
-	}
 	if arrow.IsNested(t.ID()) {
 		return nested(t, path, pl.declared)
 	}

@@ -75,7 +75,9 @@ var readings = []struct {
 		columns: `s: list<struct<a: string>>`, rows: `[{"s":[{"a":"1"},{"a":"2"}]}]`},
 	{name: "fixed list", text: `<t><r><a>1</a></r></t>`, opts: typed("a", "list<int8>"), columns: `a: list<int8>`, rows: `[{"a":[1]}]`},
 	{name: "fixed duration", text: `<t><r a="-P1DT08M0.5S"/></t>`, opts: typed("a", "duration(ms)"), columns: `a: duration(ms)`, rows: `[{"a":-86880500}]`},
-	{name: "declared and fixed", text: fmt.Sprintf(declaredFile, ""), opts: typed("a", "int32"), columns: `a: int32, b: int8 not null`, rows: `[{"a":7,"b":1}]`},
+	{name: "fixed items", text: `<t><r/><r><s><a>01</a></s></r><r/></t>`, opts: typed("s[].a", "int8"), columns: `s: list<struct<a: int8>>`, rows: `[{"s":[]},{"s":[{"a":1}]},{"s":[]}]`},
+	{name: "kept items", text: `<t><r><a>1</a><a>2</a></r><r/></t>`, opts: options{KeepText: map[string]bool{"a[]": true}}, columns: `a: list<string>`, rows: `[{"a":["1","2"]},{}]`},
+	{name: "declared and fixed", text: fmt.Sprintf(declaredFile, ""), opts: typed("a", "binary"), columns: `a: string, b: int8 not null`, rows: `[{"a":"7","b":1}]`},
 }
 
 func TestRead(t *testing.T) {

@@ -56,6 +56,16 @@ func (o Object) list(key string) []any {
 	return list
 }
 
+// Aliases returns the earlier names that a field or type states.
+func (o Object) Aliases() (names []string) {
+	for _, alias := range o.list("aliases") {
+		if name, ok := alias.(string); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // integer reads a count. Some writers quote them.
 func (o Object) integer(key string) (int, bool) {
 	text := o.text(key)

@@ -92,6 +92,15 @@ func (n *Node) Label() string {
 	return n.Kind.String()
 }
 
+// ShortNames returns a type's name and then its aliases, without their namespaces.
+func (n *Node) ShortNames() []string {
+	names := append([]string{n.Name}, n.Attributes.Aliases()...)
+	for i, full := range names {
+		_, names[i] = splitName(full)
+	}
+	return names
+}
+
 // Labels returns a distinct label for each branch of a union.
 func (n *Node) Labels() []string {
 	labels, taken := make([]string, len(n.Branches)), Names{}
