@@ -1,7 +1,9 @@
 package parse
 
 import (
+	"fmt"
 	"math"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -59,7 +61,34 @@ func ISO(text []byte) (m Moment, ok bool) {
 		return m, false
 	}
 	rest, ok := m.addClock(text[11:])
-	return m, ok && m.addZone(rest)
+	return m, ok && m.addZone(rest) && !isTimeSlot(text[10:])
+}
+
+// isTimeSlot says whether what follows a date is like " 10:00-11:00", whose end would pass for an offset.
+func isTimeSlot(text []byte) bool {
+	return len(text) == len(" 10:00-11:00") && text[0] == ' ' && text[6] == '-'
+}
+
+// declaredISO is ISO for text that is known to be a moment. It takes " 10:00-11:00" to end in an offset,
+// and reads a year with a sign, as those before 0 and after 9999 are written.
+func declaredISO(text []byte) (Moment, bool) {
+	if len(text) > 10 && isTimeSlot(text[10:]) {
+		return ISO(fmt.Appendf(nil, "%sT%s", text[:10], text[11:]))
+	}
+	if len(text) == 0 || text[0] != '+' && text[0] != '-' {
+		return ISO(text)
+	}
+	// The calendar repeats every 400 years.
+	const cycle, secondsPerCycle = 400, 146_097 * secondsPerDay
+	end := 1 + countDigits(text[1:])
+	year, err := strconv.ParseInt(string(text[:end]), 10, 64)
+	cycles := year / cycle
+	if err != nil || end < 5 || max(cycles, -cycles) > math.MaxInt64/secondsPerCycle-2 {
+		return Moment{}, false
+	}
+	m, ok := ISO(fmt.Appendf(nil, "%04d%s", cycle+year%cycle, text[end:]))
+	m.Seconds += (cycles - 1) * secondsPerCycle
+	return m, ok
 }
 
 // Clock reads a time of day as that moment of 1970-01-01.

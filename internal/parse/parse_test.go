@@ -97,7 +97,7 @@ func TestMomentsAgreeWithTime(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"-12.5e+3", "1.234,5", "2024-02-29T23:59:59.5+01:00", "Jan 31, 2024 1:05 PM", "9007199254740993"} {
+	for _, seed := range []string{"-12.5e+3", "1.234,5", "2024-02-29T23:59:59.5+01:00", "Jan 31, 2024 1:05 PM", "9007199254740993", "-P1DT2.5S"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -106,6 +106,8 @@ func FuzzParse(f *testing.F) {
 			checkNumber(t, string(plain))
 		}
 		Spelled([]byte(text), DayFirst)
+		declaredISO([]byte(text))
+		readPeriod([]byte(text))
 		got, ok := ISO([]byte(text))
 		if want, err := time.Parse(time.RFC3339, text); ok && err == nil && got.Seconds != want.Unix() {
 			t.Fatalf("ISO(%q) = %+v", text, got)

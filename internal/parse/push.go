@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"math"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -16,9 +17,7 @@ import (
 )
 
 // CanPush says whether Push reads values of a type.
-func CanPush(t arrow.DataType) bool {
-	return !arrow.IsNested(t.ID()) && t.ID() != arrow.DURATION && t.ID() != arrow.INTERVAL_MONTH_DAY_NANO
-}
+func CanPush(t arrow.DataType) bool { return !arrow.IsNested(t.ID()) }
 
 // Push reads text, as strata writes it, into a buffer. It adds nothing and returns false
 // unless the buffer's type holds the value exactly.
@@ -34,12 +33,15 @@ func Push(b *column.Buffer, text []byte) bool {
 		var n Number
 		return n.Scan(Trim(text)) && n.Push(b)
 	case id == arrow.DATE32 || id == arrow.TIMESTAMP:
-		m, ok := ISO(Trim(text))
-		return ok && m.Push(b)
+		m, ok := declaredISO(Trim(text))
+		return ok && m.isInRangeOf(b.Type) && m.Push(b)
 	case id == arrow.TIME32 || id == arrow.TIME64:
 		m, ok := Clock(Trim(text))
 		ticks, exact := m.Ticks(b.Type.(arrow.TemporalWithUnit).TimeUnit())
 		return ok && exact && pushLow(b, uint64(ticks))
+	case id == arrow.DURATION || id == arrow.INTERVAL_MONTH_DAY_NANO:
+		p, ok := readPeriod(Trim(text))
+		return ok && p.push(b)
 	case types.IsUUID(b.Type):
 		value, err := uuid.ParseBytes(Trim(text))
 		return pushIf(b, value, err == nil)
@@ -88,6 +90,18 @@ func (m Moment) Push(b *column.Buffer) bool {
 	}
 	ticks, ok := m.Ticks(t.Unit)
 	return pushIf(b, ticks, ok && (t.TimeZone == "") == (m.Zone == Local))
+}
+
+// isInRangeOf is the check that Days and Ticks leave out, since only a year with a sign can fail it.
+func (m Moment) isInRangeOf(t arrow.DataType) bool {
+	timestamp, ok := t.(*arrow.TimestampType)
+	if !ok {
+		days := m.Seconds / secondsPerDay
+		return days == int64(int32(days))
+	}
+	ticks, _ := m.Ticks(timestamp.Unit)
+	excess := ticks/int64(time.Second/timestamp.Unit.Multiplier()) - m.Seconds
+	return excess == 0 || excess == 1 // division rounds up before 1970
 }
 
 func pushIf[T any](b *column.Buffer, value T, ok bool) bool {

@@ -41,12 +41,17 @@ func Spelled(text []byte, order Order) (m Moment, ok bool) {
 		return m, false
 	case a.digits == 4 && gap == '.' && b.digits+c.digits != 4: // 2024.1.5 is a version
 		return m, false
+	case !month.isName && gap != '/' && month.digits+day.digits != 4 && !isLikelyYear(year.value): // and 4711-2-3 a part number
+		return m, false
 	}
 	if m, ok = midnight(year.value, month.value, day.value); !ok || len(text) == 0 {
 		return m, ok
 	}
 	return m, m.addSpelledClock(text)
 }
+
+// isLikelyYear includes the years that stand for "never" and "for ever".
+func isLikelyYear(year int) bool { return year >= 1600 && year < 2300 || year == 1 || year == 9999 }
 
 // A dateField is a number or the name of a month.
 type dateField struct {
@@ -88,11 +93,11 @@ func (m *Moment) addSpelledClock(text []byte) bool {
 		return false
 	}
 	var padded [40]byte
-	if text = text[1:]; text[1] == ':' {
-		text = append(append(padded[:0], '0'), text...)
+	if text[2] == ':' {
+		text = append(append(padded[:0], text[0], '0'), text[1:]...)
 	}
-	rest, ok := m.addClock(text)
-	if !ok {
+	rest, ok := m.addClock(text[1:])
+	if !ok || isTimeSlot(text) {
 		return false
 	}
 	half := bytes.TrimLeft(rest, " \u202f")
@@ -100,7 +105,7 @@ func (m *Moment) addSpelledClock(text []byte) bool {
 	if !afternoon && !bytes.EqualFold(half, []byte("AM")) {
 		return m.addZone(rest)
 	}
-	hour := twoDigits(text)
+	hour := twoDigits(text[1:])
 	m.Seconds -= int64(hour/12) * secondsPerDay / 2
 	if afternoon {
 		m.Seconds += secondsPerDay / 2
@@ -116,10 +121,10 @@ type Pattern struct {
 
 // NewPattern compiles a strftime format.
 func NewPattern(format string) (*Pattern, error) {
-	// Without padding, these read both 1 and 01.
+	// Without padding, these read both 1 and 01. Seconds take a fraction of any length unasked.
 	layout, err := strftime.Layout(strings.NewReplacer(
 		"%d/", "%-d/", "%m/", "%-m/", "%d.", "%-d.", "%m.", "%-m.", "%d-", "%-d-", "%m-", "%-m-",
-		"%d ", "%-d ", "%d,", "%-d,", "%I:", "%-I:").Replace(format))
+		"%d ", "%-d ", "%d,", "%-d,", "%I:", "%-I:", "%S.%f", "%S").Replace(format))
 	if err != nil {
 		return nil, fmt.Errorf("%q: %w", format, err)
 	}
@@ -141,5 +146,11 @@ func (p *Pattern) Read(text []byte) (Moment, bool) {
 	if p.hasZone {
 		m.Zone = Offset
 	}
-	return m, err == nil
+	return m, err == nil && !isFinerThanNanos(text)
+}
+
+// isFinerThanNanos says whether text has a fraction that time.Parse would cut short.
+func isFinerThanNanos(text []byte) bool {
+	fraction := text[bytes.LastIndexAny(text, ".,")+1:]
+	return len(fraction) < len(text) && len(bytes.TrimRight(fraction[:countDigits(fraction)], "0")) > 9
 }

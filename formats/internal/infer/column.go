@@ -68,7 +68,7 @@ func (col *Column) Push(b *column.Buffer, cell []byte) bool {
 	case id == arrow.DATE32 || id == arrow.TIMESTAMP:
 		m, ok := col.moment(trimmed)
 		if col.fixed {
-			return ok && m.Push(b)
+			return ok && m.Push(b) || !ok && parse.Push(b, trimmed)
 		}
 		return ok && PushMoment(b, m, col.rules.KeepOffsets)
 	}

@@ -104,11 +104,13 @@ func (col *Column) chooseMark(c *Cells, proven reading) reading {
 	case !c.allows(asComma):
 		return asPoint
 	case c.allows(asPoint) && !point.hasMark && !comma.hasMark:
-		col.Tentative = point.notInt && mark == MarkLikelyComma // after NaN, a later 1.200 would fit
+		// After NaN a later 1.200 would fit, and after 1'200 a later 1,200.
+		col.Tentative = point.notInt && mark == MarkLikelyComma || point.groupings != 0 && mark != MarkPoint
 		return asPoint
 	case !c.allows(asPoint) && mark == MarkLikelyComma:
 		return asComma
 	case c.allows(asPoint) && point.groupings == 0 && mark != MarkLikelyComma && proven&asComma == 0:
+		col.Tentative = mark == MarkUnsaid // a late 1,5 in a column that is not read would overturn it
 		return asPoint
 	}
 
