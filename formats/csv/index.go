@@ -68,7 +68,7 @@ func (s *scanner) index(c *text.Chunk, end int) bool {
 }
 
 // findSeparators fills the grid's starts from its first n bytes, and counts their line ends.
-// It gives up at a quote that is not around a cell, and at bytes that are not UTF-8.
+// It gives up at a quote that is not around a cell, at two CRs together, and at bytes that are not UTF-8.
 func (s *scanner) findSeparators(n int) (lines, crlfs int, ok bool) {
 	data := s.grid.data
 	s.classes = slices.Grow(s.classes[:0], (n+63)/64)[:(n+63)/64]
@@ -108,9 +108,10 @@ func (s *scanner) findSeparators(n int) (lines, crlfs int, ok bool) {
 			stray |= misplaced & (^uint64(0) >> max(base+64-n, 0))
 			closed, closedCR = closing>>63, (afterClosing&c.carriage)>>63
 		}
-		ends := separators & c.newline
+		ends, afterCR := separators&c.newline, c.carriage<<1|carriage
 		lines += bits.OnesCount64(ends)
-		crlfs += bits.OnesCount64(ends & (c.carriage<<1 | carriage))
+		crlfs += bits.OnesCount64(ends & afterCR)
+		stray |= c.carriage & afterCR
 		mayOpen, carriage = separators>>63, c.carriage>>63
 
 		for high := c.high; high != 0; high &= high - 1 {

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func open(ctx context.Context, src formats.Source, opts formats.ReadOptions, pre
 	}
 	f := &file{preamble: *p, rules: rules, body: text.Body{
 		Input: in, Options: opts, Start: int64(p.start), Line: p.line, Newline: p.newline, Guess: p.guess,
-		RangeSize: text.RangeSize(len(p.names)),
+		RangeSize: text.RangeSize(len(p.names)), IfTooLong: ", but look for an unclosed quote first",
 	}}
 	for _, note := range p.notes {
 		f.note(note)
@@ -56,17 +57,15 @@ func open(ctx context.Context, src formats.Source, opts formats.ReadOptions, pre
 
 // findPreamble reads more and more of the file until it has some rows to judge by.
 func findPreamble(in *text.Input, preferred byte, rules *infer.Rules, limits formats.Limits) (*preamble, error) {
+	const ample = 4 << 20
+	delimiter := rules.Delimiter
 	for size := int64(64 << 10); ; size *= 4 {
 		data, whole, err := in.Head(min(size, limits.RecordSize+64<<10))
 		if err != nil {
 			return nil, err
 		}
 		start, declared := skipTop(data, rules)
-		local := *rules
-		if local.Delimiter == 0 {
-			local.Delimiter = declared
-		}
-		h := sniff(data, start, whole, preferred, &local)
+		h := top{data, start, whole, rules, limits.Columns}.sniff(cmp.Or(delimiter, declared), preferred)
 		lineAt := func(offset int) int64 { return 1 + int64(bytes.Count(data[:offset], []byte{h.newline})) }
 
 		if fault, ok := errors.AsType[*text.Fault](h.err); ok {
@@ -76,11 +75,14 @@ func findPreamble(in *text.Input, preferred byte, rules *infer.Rules, limits for
 			return nil, text.AtLine(lineAt(start), limits.TooWide())
 		}
 		exhausted := int64(len(data)) > limits.RecordSize
-		if whole || len(h.rows) > 2*maxTitleLines || len(h.rows) > 1 && size >= 4<<20 || len(h.rows) > 0 && exhausted {
-			return h.preamble(data, lineAt, limits)
+		if whole || len(h.rows) > 2*maxTitleLines || len(h.rows) > 1 && size >= ample || len(h.rows) > 0 && exhausted {
+			return h.preamble(lineAt, limits)
 		}
 		if exhausted {
 			return nil, text.AtLine(lineAt(start), limits.TooLong())
+		}
+		if size >= ample && len(h.rows) > 0 && len(h.rows[0].cells) > 1 {
+			delimiter = h.delimiter // so that a huge second row is split once, not once for each
 		}
 	}
 }
@@ -101,20 +103,24 @@ func skipTop(data []byte, rules *infer.Rules) (start int, declared byte) {
 	return start, 0
 }
 
-func (h *head) preamble(data []byte, lineAt func(int) int64, limits formats.Limits) (*preamble, error) {
+func (h *head) preamble(lineAt func(int) int64, limits formats.Limits) (*preamble, error) {
+	data := h.data
 	p := &preamble{dialect: h.dialect, start: len(data), line: 1, names: h.rules.Columns}
 	first, err := h.tableStart()
 	if first == len(h.rows) {
+		if len(p.names) == 0 && h.start > 0 && h.rules.Skip != nil {
+			return nil, fmt.Errorf("nothing is left after --skip %d", *h.rules.Skip)
+		}
 		if len(p.names) == 0 {
 			return nil, formats.ErrEmpty
 		}
 		return p, nil
 	}
 	row := &h.rows[first]
-	switch top := data[:row.end]; {
-	case bytes.HasPrefix(top, []byte("```")):
+	switch lead := data[:row.end]; {
+	case bytes.HasPrefix(lead, []byte("```")):
 		return nil, text.AtLine(1, errors.New("the file starts with a Markdown code fence; remove its first and last lines"))
-	case bytes.IndexByte(top, 0) >= 0 && bytes.Count(top, []byte{0})*4 > len(top), !utf8.Valid(data[row.start:row.end]):
+	case bytes.Count(lead, []byte{0})*4 > len(lead), !utf8.Valid(data[row.start:row.end]):
 		err = text.ErrEncoding
 	case len(row.cells) > limits.Columns:
 		err = limits.TooWide()
@@ -139,6 +145,11 @@ func (h *head) preamble(data []byte, lineAt func(int) int64, limits formats.Limi
 	}
 	if !p.hasHeader && h.rules.Header == nil && h.rules.Columns == nil {
 		p.notes = append(p.notes, "the first row looks like data, so the columns are column1, column2, ...; --header=true reads it as names")
+	}
+	if p.hasHeader && h.rules.Header == nil && h.rules.Skip == nil && h.isSecondHeader(first+1) {
+		line := lineAt(h.rows[first+1].start)
+		p.notes = append(p.notes, fmt.Sprintf("line %d looks like a second header, and keeps the columns below it text; "+
+			"--skip %d takes it for the header", line, line-1))
 	}
 	if given := h.rules.Columns; given != nil {
 		if len(given) < row.used || p.hasHeader && len(given) > len(row.cells) {

@@ -66,7 +66,7 @@ func TestRangesAgreeWithEncodingCSV(t *testing.T) {
 // However far down a cell is, the file reads as if every row had been examined first.
 func TestALateCellGivesTheSameAsSettlingFirst(t *testing.T) {
 	cells := []string{
-		"", `""`, "NA", "7", "-0", "007", "2.5", "1.200", "1,200", "1,5", "1 000", "1.234,5", "9007199254740993", "1e+30", "NaN",
+		"", `""`, "NA", "7", "-0", "007", "2.5", "1.200", "1,200", "1,5", "1 000", "1'200", "1.234,5", "9007199254740993", "1e+30", "NaN",
 		"0.12345678901234567890", "true", "x", "2024-03-01", "2024-03-01 00:00", "2024-03-01T12:00:00Z",
 		"2024-03-01T12:00:00+02:00", "2024-03-01 12:00:00.000000001", "03/04/2024", "13/04/2024", "01/01/2024",
 	}
@@ -83,6 +83,17 @@ func TestALateCellGivesTheSameAsSettlingFirst(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestALateCommaInAColumnThatIsNotReadStillSettlesTheMark(t *testing.T) {
+	const head = "v\tw\n1.200\t7\n"
+	f, err := sampling(len(head))(t.Context(), strings.NewReader(head+"3.400\t1,5\n"), formats.ReadOptions{Text: options{Delimiter: '\t'}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := f.Schema().Field(0).Type; got.ID() != arrow.INT64 {
+		t.Errorf("v is %s before any row is read, but 1.200 is twelve hundred", got)
 	}
 }
 

@@ -27,6 +27,10 @@ func TestFilesAsPeopleSaveThemReadLikeTheCleanOne(t *testing.T) {
 		"\ufeffitem,n\r\npeg,1\r\n\"a, b\",2\r\n",
 		"item,n\rpeg,1\r\"a, b\",2\r",
 		"item,n\r\npeg,1\n\"a, b\",2\r\n",
+		"item,n\r\r\npeg,1\r\r\n\"a, b\",2\r\r\n",
+		"item,n\r\r\npeg,1\r\r\n\"a, b\",\"2\"\r\r\n",
+		strings.Repeat("\n", 2*sniffRows) + "item,n\npeg,1\n\"a, b\",2\n",
+		"# Exported by hand, in March\nitem,n\npeg,1\n\"a, b\",2\n",
 		"item;n\npeg;1\na, b;2\n",
 		"item\tn\npeg\t1\na, b\t2\n",
 		"item|n\npeg|1\na, b|2\n",
@@ -55,6 +59,11 @@ func TestRows(t *testing.T) {
 		"a\nx\n\ny\n\n", `a: string ["x"] [null] ["y"] [null]`,
 		"a\nx;y\nz\nw\n", `a: string ["x;y"] ["z"] ["w"]`,
 		"id,tags\n1,a;b\n2,c;d\n3\n", `id: int64, tags: string [1,"a;b"] [2,"c;d"] [3,null]`,
+		"id,tags\nx,a;b;c\ny,d;1;e\n", `id: string, tags: string ["x","a;b;c"] ["y","d;1;e"]`,
+		"Staff,,\na,b,c\nx,y,z\n", `a: string, b: string, c: string ["x","y","z"]`,
+		"# a,b\n1,2\n", `"# a": int64, b: int64 [1,2]`,
+		"a,b\n1,2\n3,4,,,,,\n", `a: int64, b: int64 [1,2] [3,4]`,
+		"a,b\n1,2\n3,4,,,,,x\n", "error: line 3: the row has 7 values",
 		"a,b\n x ,y\n", `a: string, b: string [" x ","y"]`,
 		"a,b\n", `a: null, b: null`,
 		"a,b\n1,2\n3,4,5\n", "error: line 3: the row has 3 values",
@@ -70,10 +79,28 @@ func TestRows(t *testing.T) {
 		"name\nSmith, John\nDoe, Jane\n", "error: --skip",
 	)
 	check(t, options{Encoding: "latin1"}, "a\ncaf\xe9\n", `a: string ["café"]`)
-	check(t, options{Skip: new(2)}, "a,b\n1,2\nx,y\n3,4\n", `x: int64, y: int64 [3,4]`)
+	check(t, options{Skip: new(2)}, "a,b\n1,2\nx,y\n3,4\n", `x: int64, y: int64 [3,4]`, "a,b\n1,2\n", "error: nothing is left after --skip 2")
 	check(t, options{Delimiter: ';'}, "name\nSmith, John\n", `name: string ["Smith, John"]`)
 	check(t, options{NoQuotes: true}, "a,b\n\"x\" y,\"\n", `a: string, b: string ["\"x\" y","\""]`)
 	check(t, options{MaxRows: 2}, "a\n1\n2\nx,y,z\n", `a: int64 [1] [2]`)
+}
+
+func TestBytesThatTheEncodingLacksAreNotReplaced(t *testing.T) {
+	check(t, options{Encoding: "windows-1252"}, "a\nx\ny\x81\n", "error: line 3: the text is not valid windows-1252")
+	check(t, options{Encoding: "shift_jis"}, "a\n\x93\xfa\n", `a: string ["日"]`, "a\n\x93", "error: line 2: the text is not valid shift_jis")
+	check(t, options{},
+		"\xfe\xff\x00a\x00\n\xff\xfd\xd8\x3d\xde\x00", "a: string [\"\uFFFD😀\"]",
+		"\xfe\xff\x00a\x00\n\xd8\x3d\x00x", "error: line 2: the text is not valid utf-16be",
+		"\xff\xfea\x00\n\x00x\x00y", "error: line 2: the text is not valid utf-16le",
+	)
+}
+
+func TestARowOfDelimitersKeepsFewCells(t *testing.T) {
+	var r record
+	d := dialect{delimiter: ',', newline: '\n'}
+	if err := d.split(&r, []byte(strings.Repeat(",", 9999)+"x,\n"), 0, true, 3); err != nil || len(r.cells) != 3 || r.used != 10_000 {
+		t.Errorf("kept %d cells of %d, %v", len(r.cells), r.used, err)
+	}
 }
 
 func TestHeader(t *testing.T) {
@@ -132,6 +159,11 @@ func TestTypes(t *testing.T) {
 		{"1969-12-31T23:59:59.999999999", `timestamp(ns) "1969-12-31T23:59:59.999999999"`},
 		{"9999-12-31T23:59:59.9999999", `string "9999-12-31T23:59:59.9999999"`},
 		{"2016-12-31T23:59:60", `string "2016-12-31T23:59:60"`},
+		{"2024-03-01 10:00-11:00", `string "2024-03-01 10:00-11:00"`},
+		{"13/03/2024 9:00-11:00", `string "13/03/2024 9:00-11:00"`},
+		{"2024-03-01T10:00-11:00", `timestamp(us, UTC) "2024-03-01T21:00:00Z"`},
+		{"4711-2-3|1.15.1001", `string "4711-2-3" "1.15.1001"`},
+		{"2024-2-3|31.12.9999", `date "2024-02-03" "9999-12-31"`},
 		{"03/04/2024|13/04/2024", `date "2024-04-03" "2024-04-13"`},
 		{"3/4/2024 1:05 PM|4/13/2024 12:00 AM", `timestamp(us) "2024-03-04T13:05:00" "2024-04-13T00:00:00"`},
 		{"03/04/2024|05/06/2024", `string "03/04/2024" "05/06/2024"`},
@@ -173,6 +205,12 @@ func TestOverrides(t *testing.T) {
 	check(t, fixed("double"), "a\n9007199254740993\n", "error: line 2")
 	check(t, fixed("date"), "a\n03/04/2024\n", "error: --date-format")
 	check(t, options{DateFormat: "%d/%m/%y"}, "a\n03/04/24\n3/4/24\n", `a: date ["2024-04-03"] ["2024-04-03"]`)
+	check(t, fixed("date"), "a\n-0221-09-04\n+10183-09-21\n", `a: date ["-0221-09-04"] ["+10183-09-21"]`)
+	check(t, fixed("timestamptz"), "a\n2024-03-01 10:00-11:00\n", `a: timestamp(us, UTC) ["2024-03-01T21:00:00Z"]`)
+	check(t, fixed("duration[ms]"), "a\n-PT25H1.5S\n", `a: duration(ms) ["-PT25H1.5S"]`)
+	check(t, options{DateFormat: "%d/%m/%Y %H:%M:%S.%f"},
+		"a\n03/04/2024 05:06:07.5\n", `a: timestamp(us) ["2024-04-03T05:06:07.5"]`,
+		"a\n03/04/2024 05:06:07.1234567891\n", `a: string ["03/04/2024 05:06:07.1234567891"]`)
 	check(t, options{Nulls: []string{"-"}}, "a,b,c\n-,-,NA\n1,\"-\",2\n", `a: int64, b: string, c: string [null,null,"NA"] [1,"-","2"]`)
 	check(t, options{AllText: true}, "a,b\n1,\n", `a: string, b: string ["1",null]`)
 	check(t, options{KeepOffsets: true}, "a\n2024-03-01T12:00:00+02:00\nNA\n", `a: string ["2024-03-01T12:00:00+02:00"] [null]`)
@@ -181,7 +219,7 @@ func TestOverrides(t *testing.T) {
 func TestDecisionsAreNoted(t *testing.T) {
 	for text, flag := range map[string]string{
 		"a\n03/04/2024\n": "--date-format", "a\n13/04/24\n": "--date-format", "a;b\n1.200;x\n": "--decimal-mark",
-		"Stock\n\na,b\n1,2\n": "--skip", "5,7\n1,2\n": "--header",
+		"Stock\n\na,b\n1,2\n": "--skip", "5,7\n1,2\n": "--header", "a,b\nm,kg\n1,2\n": "--skip 1",
 	} {
 		if notes := (texttest.Reading{Format: CSV}).Of(text).Notes; len(notes) != 1 || !strings.Contains(notes[0], flag) {
 			t.Errorf("%q: got notes %q, want one that names %s", text, notes, flag)

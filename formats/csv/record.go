@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/strata/strata/formats/internal/text"
+	"github.com/strata/strata/internal/parse"
 )
 
 // A dialect is how a file separates and quotes its cells.
@@ -23,15 +24,17 @@ var (
 
 // A record is one row, split a byte at a time. This is the definition that the index must agree with.
 type record struct {
-	cells      [][]byte // as written, quotes included
+	cells      [][]byte // as written, quotes included; no more than were asked for
+	used       int      // cells up to the last that is not blank, kept or not
 	end        int      // where the next record starts
 	terminated bool     // it has a line end
 }
 
-// split reads the record at start. It fails with text.ErrShort or a *text.Fault.
-func (d dialect) split(r *record, data []byte, start int, final bool) error {
-	r.cells = r.cells[:0]
-	for at := start; ; at++ {
+// split reads the record at start, and keeps at most so many cells, since a cell can take
+// far more memory than text. It fails with text.ErrShort or a *text.Fault.
+func (d dialect) split(r *record, data []byte, start int, final bool, most int) error {
+	r.cells, r.used = r.cells[:0], 0
+	for at, count := start, 1; ; at, count = at+1, count+1 {
 		if d.spaced && at > start {
 			at = skipSpaces(data, at)
 		}
@@ -50,15 +53,20 @@ func (d dialect) split(r *record, data []byte, start int, final bool) error {
 			return text.ErrShort
 		}
 		last, end := at == len(data) || data[at] != d.delimiter, at
-		if last && end > from && data[end-1] == '\r' {
-			end--
+		for last && end > from && data[end-1] == '\r' {
+			end-- // Windows makes CR CR LF of a CRLF that is written as text
 		}
 		if to < 0 {
 			to = end
 		} else if skipSpaces(data[:end], to) < end {
 			return d.fault(data, start, to, errAfterQuote)
 		}
-		r.cells = append(r.cells, data[from:to])
+		if count <= most {
+			r.cells = append(r.cells, data[from:to])
+		}
+		if len(parse.Trim(data[from:to])) > 0 {
+			r.used = count
+		}
 		if last {
 			r.terminated = at < len(data)
 			r.end = min(at+1, len(data))

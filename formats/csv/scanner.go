@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/strata/strata/formats/internal/text"
-	"github.com/strata/strata/internal/parse"
 	"github.com/strata/strata/internal/pool"
 )
 
@@ -96,25 +95,21 @@ func (s *scanner) copyRow() {
 // readRow splits the record at the chunk's position and checks it against the table.
 func (s *scanner) readRow(c *text.Chunk) error {
 	r := &s.record
-	if err := s.split(r, c.Data, c.Pos, c.Final); err != nil {
+	if err := s.split(r, c.Data, c.Pos, c.Final, s.width+1); err != nil {
 		return err
 	}
 	if err := c.CheckLength(r.end); err != nil {
 		return err
 	}
-	values := len(r.cells)
-	for values > s.width && len(parse.Trim(r.cells[values-1])) == 0 {
-		values--
-	}
 	var err error
 	switch {
 	case !utf8.Valid(c.Data[c.Pos:r.end]):
 		err = text.ErrEncoding
-	case values > s.width:
+	case r.used > s.width:
 		err = fmt.Errorf("the row has %d values but the table has %s; check its quotes, --delimiter and --skip, or set it aside with --rejects",
-			values, countOf(s.width, "column"))
-	case values < s.width && !r.terminated && !r.isBlank():
-		err = fmt.Errorf("the last row has %d of %d values and no line end, so the file looks cut off; --rejects sets it aside", values, s.width)
+			r.used, countOf(s.width, "column"))
+	case len(r.cells) < s.width && !r.terminated && !r.isBlank():
+		err = fmt.Errorf("the last row has %d of %d values and no line end, so the file looks cut off; --rejects sets it aside", len(r.cells), s.width)
 	case s.check != nil:
 		err = s.check(r.cells)
 	}

@@ -20,9 +20,18 @@ var delimiters = []byte{'\t', ';', '|', ','}
 // A head is the first rows of a file, as one dialect reads them.
 type head struct {
 	dialect
-	rules *infer.Rules
-	rows  []headRow
-	err   error // why there are no more, if not the end or the limit
+	top
+	rows []headRow
+	err  error // why there are no more, if not the end or the limit
+}
+
+// A top is the text that a head is read from.
+type top struct {
+	data    []byte
+	start   int
+	whole   bool // the text ends where data does
+	rules   *infer.Rules
+	columns int // the most that a table may have
 }
 
 type headRow struct {
@@ -30,14 +39,13 @@ type headRow struct {
 	start  int
 	values [][]byte // unquoted
 	filled int      // cells that are not empty
-	used   int      // cells up to the last of those
 }
 
-func readHead(d dialect, data []byte, start int, whole bool, rules *infer.Rules) *head {
-	h := &head{dialect: d, rules: rules}
-	for start < len(data) && len(h.rows) < sniffRows {
+func (t top) read(d dialect) *head {
+	h := &head{dialect: d, top: t}
+	for start := t.start; start < len(t.data) && len(h.rows) < sniffRows; {
 		row := headRow{start: start}
-		err := d.split(&row.record, data, start, whole)
+		err := d.split(&row.record, t.data, start, t.whole, t.columns+1)
 		if fault, ok := errors.AsType[*text.Fault](err); ok && len(h.rows) > 0 {
 			start = fault.End
 			continue
@@ -45,10 +53,16 @@ func readHead(d dialect, data []byte, start int, whole bool, rules *infer.Rules)
 		if h.err = err; err != nil {
 			break
 		}
-		for i, cell := range row.cells {
+		// Blank lines at the top, however many, must leave room for the table.
+		if len(h.rows) == 1 && h.rows[0].isBlank() && row.isBlank() {
+			start = row.end
+			continue
+		}
+		row.used = min(row.used, len(row.cells))
+		for _, cell := range row.cells {
 			var own []byte
 			if row.values = append(row.values, d.value(cell, &own)); len(parse.Trim(cell)) > 0 {
-				row.filled, row.used = row.filled+1, i+1
+				row.filled++
 			}
 		}
 		h.rows, start = append(h.rows, row), row.end
@@ -56,12 +70,12 @@ func readHead(d dialect, data []byte, start int, whole bool, rules *infer.Rules)
 	return h
 }
 
-// sniff finds the dialect of the text from start on. The preferred delimiter stands unless
+// sniff finds the dialect of the text. Unless one is given, the preferred delimiter stands until
 // another makes a better table.
-func sniff(data []byte, start int, whole bool, preferred byte, rules *infer.Rules) *head {
-	d := dialect{delimiter: cmp.Or(rules.Delimiter, preferred), newline: newlineOf(data), quotes: !rules.NoQuotes}
-	best := readSpaced(d, data, start, whole, rules)
-	if rules.Delimiter != 0 {
+func (t top) sniff(given, preferred byte) *head {
+	d := dialect{delimiter: cmp.Or(given, preferred), newline: newlineOf(t.data), quotes: !t.rules.NoQuotes}
+	best := t.readSpaced(d)
+	if given != 0 {
 		return best
 	}
 	score := best.score()
@@ -69,9 +83,13 @@ func sniff(data []byte, start int, whole bool, preferred byte, rules *infer.Rule
 		if d.delimiter == preferred {
 			continue
 		}
-		h := readSpaced(d, data, start, whole, rules)
+		h := t.readSpaced(d)
 		// In a file named for its tabs, only the first row can speak for another delimiter.
 		if len(h.rows) == 0 || preferred == '\t' && (len(h.rows[0].cells) == 1 && h.rows[min(1, len(h.rows)-1)].filled > 0) {
+			continue
+		}
+		// What would be a title over values that share a separator is the header of a flawless table.
+		if first, _ := h.tableStart(); first > h.nextFilled(0) && score[0] == sure && score[1] == allAgree {
 			continue
 		}
 		s := h.score()
@@ -102,9 +120,9 @@ func newlineOf(data []byte) byte {
 	return '\n'
 }
 
-// readSpaced is readHead, noticing whether a space follows every delimiter that precedes a value.
-func readSpaced(d dialect, data []byte, start int, whole bool, rules *infer.Rules) *head {
-	h := readHead(d, data, start, whole, rules)
+// readSpaced is read, noticing whether a space follows every delimiter that precedes a value.
+func (t top) readSpaced(d dialect) *head {
+	h := t.read(d)
 	for _, row := range h.rows {
 		for _, cell := range row.cells[1:] {
 			// Once the first row has set the pattern, a quote may do without its space.
@@ -115,10 +133,13 @@ func readSpaced(d dialect, data []byte, start int, whole bool, rules *infer.Rule
 		}
 	}
 	if d.spaced {
-		return readHead(d, data, start, whole, rules)
+		return t.read(d)
 	}
 	return h
 }
+
+// The best that a head can score for its start, and for its rows.
+const sure, allAgree = 3, 1000
 
 // score rates the head as a table: by how sure its start is, then by how many of its rows are as
 // wide as the first, then by how many of its columns are typed. One column scores nothing.
@@ -138,7 +159,7 @@ func (h *head) score() [3]int {
 		}
 	}
 	titled := first > h.nextFilled(0)
-	sureness := 3
+	sureness := sure
 	switch {
 	case titled && 2*agreeing <= rows, err != nil && agreeing < 2:
 		return [3]int{} // a few values of one column happen to hold the delimiter
@@ -153,7 +174,7 @@ func (h *head) score() [3]int {
 			typed++
 		}
 	}
-	return [3]int{sureness, 1000 * agreeing / rows, typed}
+	return [3]int{sureness, allAgree * agreeing / rows, typed}
 }
 
 // usualWidth returns the commonest number of cells used in a row, the larger on a tie.

@@ -25,6 +25,9 @@ func (h *head) tableStart() (int, error) {
 	for full < len(h.rows) && (len(h.rows[full].cells) < width || 2*h.rows[full].used <= width) {
 		full++
 	}
+	if below := h.afterComments(top); below > full && below-top <= maxTitleLines && h.headsTypedColumns(below) {
+		return below, nil
+	}
 	if full == top {
 		// Details such as "Exported,2024-03-01" can be as wide as the table that they stand over.
 		blank := top + slices.IndexFunc(h.rows[top:], func(r headRow) bool { return r.filled == 0 })
@@ -43,6 +46,8 @@ func (h *head) tableStart() (int, error) {
 	switch {
 	case !h.isAllText(full) && (!parted || !lone):
 		return top, nil // a narrow header over rows, which are judged as such
+	case len(title) == 1 && title[0].used == 1 && width > 2 && len(title[0].cells) == width && h.rows[full].filled == width:
+		return full, nil // a spreadsheet pads its title with delimiters
 	case !parted && !h.headsTypedColumns(full) && len(title[0].cells) >= width:
 		return top, nil // a header with empty names
 	case len(title) > maxTitleLines || looksLikeTable(title):
@@ -66,6 +71,14 @@ func (h *head) firstRow() int {
 
 func (h *head) nextFilled(from int) int {
 	for from < len(h.rows) && h.rows[from].filled == 0 {
+		from++
+	}
+	return from
+}
+
+// afterComments passes over lines such as "# Made by hand, in March".
+func (h *head) afterComments(from int) int {
+	for from < len(h.rows) && bytes.HasPrefix(h.rows[from].cells[0], []byte("# ")) {
 		from++
 	}
 	return from
@@ -96,4 +109,13 @@ func (h *head) headsTypedColumns(row int) bool {
 	}
 	_, unlike := h.compareWithRest(row)
 	return unlike > 0
+}
+
+// isSecondHeader says whether a row is all text above several typed columns, as a row of units is.
+func (h *head) isSecondHeader(row int) bool {
+	if !h.headsTypedColumns(row) {
+		return false
+	}
+	_, unlike := h.compareWithRest(row)
+	return unlike > 1
 }

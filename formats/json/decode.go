@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/internal/infer"
 	"github.com/strata/strata/internal/column"
@@ -28,10 +30,8 @@ type node struct {
 func bind(p *plan, buf *column.Buffer, keep formats.Projection) node {
 	n := node{op: p.op, plan: p, buf: buf, partial: keep != nil}
 	switch p.op {
-	case opList:
+	case opList, opMap:
 		n.children = []node{bind(p.children[0], buf.Children[0], nil)}
-	case opMap:
-		n.children = []node{bind(p.children[0], buf.Children[0].Children[1], nil)}
 	case opStruct:
 		n.children = make([]node, len(p.children))
 		buffers := buf.Children
@@ -93,8 +93,11 @@ func (d *decoder) value(n *node) bool {
 			return d.array(n)
 		}
 	case opMap:
-		if c == '{' {
+		if c == '{' && n.buf.Children[0].Children[0].Type.ID() == arrow.STRING {
 			return d.entries(n)
+		}
+		if c == '[' && n.isFixed {
+			return d.pairs(n)
 		}
 	default:
 	}
@@ -240,7 +243,7 @@ func (d *decoder) array(n *node) bool {
 }
 
 func (d *decoder) entries(n *node) bool {
-	entries, value := n.buf.Children[0], &n.children[0]
+	entries, value := n.buf.Children[0], &n.children[0].children[1]
 	ok := d.members(func(key []byte) bool {
 		entries.Children[0].PushBytes(key)
 		entries.Len++
@@ -249,4 +252,20 @@ func (d *decoder) entries(n *node) bool {
 	})
 	n.buf.PushEnd(entries.Len)
 	return ok
+}
+
+// pairs consumes a map as it is written when its keys repeat or are not strings.
+func (d *decoder) pairs(n *node) bool {
+	pair := &n.children[0]
+	for more := d.enter(']'); more; more = d.more(']') {
+		start := d.pos
+		if d.cells += pair.columns; !d.value(pair) {
+			return false
+		}
+		if level(pair.buf); pair.buf.Children[0].EndsInNull() {
+			return d.misfit(n, start)
+		}
+	}
+	n.buf.PushEnd(pair.buf.Len)
+	return d.err == nil
 }

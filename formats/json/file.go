@@ -43,6 +43,9 @@ func open(ctx context.Context, src formats.Source, opts formats.ReadOptions) (fo
 	f := &file{framing: fr, rules: rules, shape: &shape{isRoot: true}, body: text.Body{
 		Input: in, Options: opts, Start: int64(fr.start), Line: fr.line, Newline: '\n', Guess: fr.guess,
 	}}
+	if !fr.inArray {
+		f.body.IfTooLong = ", and --records reads an array inside it as the rows"
+	}
 	if err := f.examine(ctx, text.Sample); err != nil {
 		return nil, err
 	}
@@ -55,12 +58,24 @@ func (f *file) suggestRecords() {
 	if f.rows != 1 || f.inArray || f.rules.MaxRows > 0 || f.body.Options.Note == nil {
 		return
 	}
-	for _, field := range f.table.children {
+	if array := arrayOfObjects(f.table); array != nil && !f.bare {
+		f.body.Options.Note(fmt.Sprintf("the file is one object, so it is one row; --records %q reads that array's objects as the rows", array.path))
+	}
+}
+
+// arrayOfObjects returns the first such array among a struct's fields, at any depth, or nil.
+func arrayOfObjects(parent *plan) *plan {
+	for _, field := range parent.children {
 		if field.op == opList && field.children[0].op == opStruct {
-			f.body.Options.Note(fmt.Sprintf("the file is one object, so it is one row; --records %q reads that array's objects as the rows", field.name))
-			return
+			return field
+		}
+		if field.op == opStruct {
+			if array := arrayOfObjects(field); array != nil {
+				return array
+			}
 		}
 	}
+	return nil
 }
 
 func (f *file) Schema() *arrow.Schema { return f.schema }
@@ -134,16 +149,18 @@ func (f *file) decoder(keep formats.Projection) text.Parser[arrow.RecordBatch] {
 	schema := keep.Schema(f.schema)
 	return func(c *text.Chunk) (arrow.RecordBatch, error) {
 		d, table := f.newDecoder(c), column.NewTable(schema)
+		// A key that a record lacks takes no text but a whole cell, so cells bound a batch too.
+		mostCells := min(f.body.RangeSize, max(f.body.RangeSize/4, formats.BatchSize))
 		root, from, reserved := bind(f.table, table, keep), c.Pos, false
 		row := func() bool {
 			if taken := d.pos - from; !reserved && taken > formats.BatchSize/32 {
-				table.Reserve(float64(c.Stop-from) / float64(taken))
+				table.Reserve(min(float64(c.Stop-from)/float64(taken), float64(mostCells)/float64(max(d.cells, 1))))
 				reserved = true
 			}
 			d.cells += root.columns
 			return f.decodeRow(d, &root)
 		}
-		if err := f.eachRecord(c, &d.scanner, row, func() bool { return d.cells > f.body.RangeSize }); err != nil {
+		if err := f.eachRecord(c, &d.scanner, row, func() bool { return d.cells > mostCells }); err != nil {
 			return nil, err
 		}
 		level(table)

@@ -40,7 +40,7 @@ type plan struct {
 	cell     *infer.Column // of opFixed
 	name     string        // of a struct's field
 	key      key           // likewise
-	children []*plan       // the fields of a struct, or the one plan for elements or map values
+	children []*plan       // the fields of a struct, or the one plan for a list's elements or a map's pairs
 	index    map[string]int
 }
 
@@ -81,7 +81,7 @@ func (pl *planner) of(sh *shape, path string) *plan {
 	case k == kindArray:
 		return newList(path, pl.of(sh.element, path+"[]"))
 	case k == kindObject && sh.values != nil:
-		return newMap(path, pl.of(sh.values, path+"[]"))
+		return newMap(path, newLeaf(opString, arrow.BinaryTypes.String, path), pl.of(sh.values, path+"[]"))
 	case k == kindObject && len(sh.members) == 0:
 		return newLeaf(opEmptyObject, types.JSON, path)
 	case k == kindObject:
@@ -128,9 +128,8 @@ func (pl *planner) fixed(t arrow.DataType, path string) (p *plan) {
 	case *arrow.ListType:
 		p = newList(path, pl.fixed(nested.Elem(), path+"[]"))
 	case *arrow.MapType:
-		if p = newMap(path, pl.fixed(nested.ItemType(), path+"[]")); nested.KeyType().ID() != arrow.STRING {
-			pl.err = formats.Usage("--type %s: the keys of a JSON object are strings", path)
-		}
+		p = newMap(path, pl.fixed(nested.KeyType(), path), pl.fixed(nested.ItemType(), path+"[]"))
+		p.children[0].isFixed = true
 	default:
 		if p = newLeaf(opFixed, t, path); types.IsJSON(t) {
 			p.op = opRaw
@@ -168,8 +167,8 @@ func newList(path string, element *plan) *plan {
 	return newParent(opList, arrow.ListOf(element.typ), path, element)
 }
 
-func newMap(path string, value *plan) *plan {
-	return newParent(opMap, arrow.MapOf(arrow.BinaryTypes.String, value.typ), path, value)
+func newMap(path string, key, value *plan) *plan {
+	return newParent(opMap, arrow.MapOf(key.typ, value.typ), path, newStruct(path, []string{"key", "value"}, []*plan{key, value}))
 }
 
 func newStruct(path string, names []string, children []*plan) *plan {

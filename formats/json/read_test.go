@@ -120,6 +120,8 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"[{\"a\":1},\n{\"a\":2}", "error: line 2: the array is never closed",
 		"[{\"a\":1},\n", "error: cut off",
 		"[", "error: cut off",
+		`{"a":nu`, "error: cut off",
+		`{"a":None}`, "error: JSON spells them null, true and false",
 		`[{"a":1}] x`, "error: follows the value",
 		`[{"a":1},]`, "error: no comma after the last item",
 		"{\"a\":1},\n{\"a\":2}", "error: not in an array",
@@ -130,6 +132,14 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"{\"a\":\"caf\xe9\"}", "error: --encoding",
 		`{"a":`+strings.Repeat("[", 128)+strings.Repeat("]", 128)+"}", "error: --max-depth",
 	)
+}
+
+func TestAWrapperNamesItsRecords(t *testing.T) {
+	const text = `{"n":[1],"data":{"rows":[{"a":1}]}}`
+	if notes := (texttest.Reading{Format: JSON}).Of(text).Notes; len(notes) != 1 || !strings.Contains(notes[0], `--records "data.rows"`) {
+		t.Errorf("got the notes %q", notes)
+	}
+	texttest.Check(t, text, texttest.Reading{Format: JSON, Limits: formats.Limits{RecordSize: 20}}.Of(text), "error: --records")
 }
 
 func TestFixedTypes(t *testing.T) {
@@ -144,6 +154,12 @@ func TestFixedTypes(t *testing.T) {
 	check(t, fixed("a.b", "int8"), `[{"a":{"b":"12"}}]`, `a: struct<b: int8> [{"b":12}]`,
 		"[{\"a\":{\"b\":1}},\n{\"a\":{\"b\":300}}]", `error: line 2: column "a.b": 300 cannot be read as int8`)
 	check(t, fixed("a", "map<string, int32>"), `[{"a":{"x":1}},{"a":{}}]`, `a: map<string, int32> [{"x":1}] [{}]`)
+	check(t, fixed("a", "map<int8, string>"),
+		`[{"a":[{"key":1,"value":"x"},{"key":1}]},{"a":[]}]`, `a: map<int8, string> [[{"key":1,"value":"x"},{"key":1,"value":null}]] [[]]`,
+		`[{"a":[{"value":"x"}]}]`, "error: cannot be read as map<int8, string>",
+		`[{"a":[null]}]`, "error: cannot be read as map<int8, string>",
+		`[{"a":{"x":"y"}}]`, "error: cannot be read as map<int8, string>")
+	check(t, fixed("a", "map<string, int8>"), `[{"a":[{"key":"x"}]},{"a":{"y":2}}]`, `a: map<string, int8> [{"x":null}] [{"y":2}]`)
 	check(t, fixed("a", "struct<x: int32>"), `[{"a":{"x":1,"y":2}}]`, "error: cannot be read as struct<x: int32>")
 }
 

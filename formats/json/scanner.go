@@ -50,10 +50,12 @@ func (s *scanner) unexpected(wanted string) bool {
 	found, size := utf8.DecodeRune(rest)
 	hint := ""
 	switch {
-	case len(rest) == 0:
+	case bytes.HasPrefix([]byte("nul"), rest), bytes.HasPrefix([]byte("tru"), rest), bytes.HasPrefix([]byte("fals"), rest):
 		return s.fail(errCutOff)
 	case found == utf8.RuneError && size == 1, found == 0:
 		return s.fail(text.ErrEncoding)
+	case bytes.HasPrefix(rest, []byte("None")), bytes.HasPrefix(rest, []byte("True")), bytes.HasPrefix(rest, []byte("False")):
+		hint = "; JSON spells them null, true and false"
 	case found == '/' || found == '#':
 		hint = "; JSON has no comments"
 	case found == '\'':

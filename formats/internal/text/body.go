@@ -23,6 +23,9 @@ type Body struct {
 	// RangeSize is the length of a range. Zero means formats.BatchSize.
 	RangeSize int
 
+	// IfTooLong is what to add to the error for a record past the limit.
+	IfTooLong string
+
 	// Guess returns where the first record at or after from most likely starts, or -1.
 	// It may look back by Lookback bytes.
 	Guess func(data []byte, from int) int

@@ -49,9 +49,11 @@ func NewInput(src formats.Source, encodingName string) (*Input, error) {
 	switch name := strings.ToLower(encodingName); {
 	case bytes.HasPrefix(magic, []byte("\ufeff")):
 		in.bom = 3
-	case bytes.HasPrefix(magic, []byte{0xff, 0xfe}), bytes.HasPrefix(magic, []byte{0xfe, 0xff}):
-		in.encoding = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
-	case name != "" && name != "utf-8" && name != "utf8":
+	case bytes.HasPrefix(magic, []byte{0xff, 0xfe}):
+		in.encoding, in.bom = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), 3
+	case bytes.HasPrefix(magic, []byte{0xfe, 0xff}):
+		in.encoding, in.bom = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), 3
+	case name != "" && name != "utf-8" && name != "utf8" && name != "utf-8-sig":
 		if in.encoding, err = htmlindex.Get(strings.Replace(name, "latin-", "latin", 1)); err != nil {
 			return nil, formats.Usage("--encoding %q is not known; examples are latin1, windows-1252, utf-16le and shift_jis", encodingName)
 		}
@@ -69,7 +71,7 @@ func (in *Input) Reader() (io.Reader, error) {
 		return nil, in.explain(err)
 	}
 	if in.encoding != nil {
-		r = transform.NewReader(r, in.encoding.NewDecoder())
+		r = transform.NewReader(r, newStrictDecoder(in.encoding))
 	}
 	r = explained{r, in}
 	_, err = io.CopyN(io.Discard, r, in.bom)
@@ -113,6 +115,15 @@ func (in *Input) Head(n int64) (head []byte, whole bool, err error) {
 
 // ErrEncoding is the cause given for bytes that are not UTF-8.
 var ErrEncoding = errors.New("the text is not UTF-8; name its encoding with --encoding, such as --encoding windows-1252")
+
+// Reword puts ErrEncoding in terms of the encoding that the input is read in.
+func (in *Input) Reword(err error) error {
+	if in.encoding == nil || !errors.Is(err, ErrEncoding) {
+		return err
+	}
+	name, _ := htmlindex.Name(in.encoding) // it knows every encoding that NewInput chooses
+	return fmt.Errorf("the text is not valid %s; check --encoding", name)
+}
 
 // AtLine places an error.
 func AtLine(line int64, err error) error { return fmt.Errorf("line %d: %w", line, err) }

@@ -180,9 +180,9 @@ func insist[T any](s *span, parse Parser[T], from int, at boundary) (*attempt[T]
 
 // place words a fault with its line, given the line of an earlier position.
 func (s *span) place(f *Fault, from int, line int64) error {
-	err := f.Err
+	err := s.pass.Input.Reword(f.Err)
 	if errors.Is(err, errTooLong) {
-		err = s.pass.limits.TooLong()
+		err = fmt.Errorf("%w%s", s.pass.limits.TooLong(), s.pass.IfTooLong)
 	}
 	line += s.countLines(from, f.Start)
 	if below := s.countLines(f.Start, min(f.At, len(s.window))); below > 0 {
@@ -198,7 +198,7 @@ func (s *span) report(faults []*Fault, from int, line int64, reject func(formats
 	for _, f := range faults {
 		line, from = line+s.countLines(from, f.Start), f.Start
 		text := bytes.TrimRight(s.window[f.Start:f.End], "\r\n")
-		if err := reject(formats.Rejected{Line: line, Reason: f.Error(), Text: text}); err != nil {
+		if err := reject(formats.Rejected{Line: line, Reason: s.pass.Input.Reword(f.Err).Error(), Text: text}); err != nil {
 			return err
 		}
 	}
