@@ -15,6 +15,7 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/formattest"
+	"github.com/strata/strata/internal/column"
 )
 
 func must(t formattest.T, err error) {
@@ -139,5 +140,22 @@ func BenchmarkRead(b *testing.B) {
 				return nil
 			}))
 		}
+	}
+}
+
+func TestNestingThatArrowRefusesIsNotWritten(t *testing.T) {
+	var nested arrow.DataType = arrow.PrimitiveTypes.Int8
+	for range maxLevels {
+		nested = arrow.ListOf(nested)
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: nested, Nullable: true}}, nil)
+	rows := column.New(nested)
+	rows.PushNulls(1)
+	table := formattest.Table{Schema: schema, Batches: []arrow.RecordBatch{column.NewBatch(schema, []arrow.ArrayData{rows.Finish()}, 1)}}
+	formattest.Equal(t, table, readWithArrow(t, formattest.Write(t, Format, table, formats.WriteOptions{})))
+
+	deeper := arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrow.ListOf(nested)}}, nil)
+	if _, err := Format.NewWriter(io.Discard, deeper, formats.WriteOptions{}); err == nil || !strings.Contains(err.Error(), "more than 63 deep") {
+		t.Errorf("got %v", err)
 	}
 }

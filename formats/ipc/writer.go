@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/types"
 )
 
 var codecs = map[string]codec.Kind{"none": codec.None, "zstd": codec.Zstd, "lz4": codec.LZ4Frame}
@@ -42,6 +44,12 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (
 	case opts.PageSize != 0:
 		return nil, formats.Usage("an Arrow file has no pages")
 	}
+	for _, field := range schema.Fields() {
+		if levelsOf(field.Type) > maxLevels {
+			return nil, fmt.Errorf("column %q is nested more than %d deep, which Arrow's own readers refuse; "+
+				"write another format, or read the column as JSON with --type", field.Name, maxLevels)
+		}
+	}
 	w := &writer{dst: dst, schema: ipcmeta.EncodeSchema(schema), groupSize: opts.GroupSize}
 	switch chosen.Kind {
 	case codec.Zstd:
@@ -53,6 +61,16 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (
 		return nil, err
 	}
 	return w, nil
+}
+
+// maxLevels is the nesting that Arrow's libraries accept, a map counting twice.
+const maxLevels = 63
+
+func levelsOf(t arrow.DataType) (levels int) {
+	for _, child := range types.Children(t) {
+		levels = max(levels, 1+levelsOf(child.Type))
+	}
+	return levels
 }
 
 func (w *writer) write(bytes []byte) error {
