@@ -12,6 +12,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -33,6 +34,9 @@ type Budget struct {
 
 func (b Budget) threads() int  { return parallel.Threads(b.Threads) }
 func (b Budget) memory() int64 { return cmp.Or(b.Memory, DefaultMemory) }
+
+// Share is the budget with all its defaults filled in, and one part in n of its memory.
+func (b Budget) Share(n int64) Budget { return Budget{b.threads(), max(b.memory()/n, 1)} }
 
 // GroupSize is the default size of a row group, or less if the budget could not hold a few of those.
 func (b Budget) GroupSize() int64 {
@@ -104,6 +108,55 @@ func Transform(rows Rows, change func(arrow.RecordBatch) (arrow.RecordBatch, err
 			}
 		}
 	}
+}
+
+// Map is Transform on so many goroutines. Change takes over its batch, and may return nil for no rows.
+func Map(rows Rows, threads int, change func(arrow.RecordBatch) (arrow.RecordBatch, error)) Rows {
+	work := func(_ context.Context, batch arrow.RecordBatch) (arrow.RecordBatch, error) { return change(batch) }
+	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
+		return func(yield func(arrow.RecordBatch, error) bool) {
+			for batch, err := range parallel.Map(ctx, parallel.Threads(threads), rows, work) {
+				if (batch != nil || err != nil) && !yield(batch, err) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// An Emit takes over a batch. After an error it wants no more.
+type Emit = func(arrow.RecordBatch) error
+
+var errUnwanted = errors.New("no more rows are wanted")
+
+// Produce makes rows of a function that emits them, and returns at the first error from emit.
+func Produce(produce func(ctx context.Context, emit Emit) error) Rows {
+	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
+		return func(yield func(arrow.RecordBatch, error) bool) {
+			err := produce(ctx, func(batch arrow.RecordBatch) error {
+				if !yield(batch, nil) {
+					return errUnwanted
+				}
+				return nil
+			})
+			if err != nil && !errors.Is(err, errUnwanted) {
+				yield(nil, err)
+			}
+		}
+	}
+}
+
+// Each hands every batch to emit, and returns the first error.
+func Each(ctx context.Context, rows Rows, emit Emit) error {
+	for batch, err := range rows(ctx) {
+		if err == nil {
+			err = emit(batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Encode writes rows, within half of the memory, and closes the writer.

@@ -1,0 +1,124 @@
+// Package aggregate gives one row for each distinct key, with counts, sums, extremes and averages.
+//
+// It works in two steps, which may run on different machines. [Plan.Partial] turns rows into states:
+// a key, and what is known so far of its aggregates. [Plan.Merge] sorts states by key, joins those of
+// one key, and finishes them. States join to the same result in any order, even sums of floats,
+// so nothing depends on how the rows were shared out or how much memory there was.
+package aggregate
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/suggest"
+)
+
+// A Grouping is keys and aggregates as a user wrote them.
+type Grouping struct {
+	keys  []string
+	calls []call
+}
+
+type call struct {
+	text, name, function string
+	column               string // empty for count(*)
+	expression           string // what the column is derived from, if anything
+}
+
+var (
+	functionNames = []string{"count", "sum", "min", "max", "avg"}
+
+	callPattern     = regexp.MustCompile(`(?s)^\s*(?:([^=(]*?)\s*=)?\s*((\w+)\s*\(\s*(.*?)\s*\))\s*$`)
+	columnPattern   = regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`)
+	distinctPattern = regexp.MustCompile(`(?i)^distinct\s`)
+)
+
+// Parse reads the names of keys, and aggregates such as n=count(*) or total=sum(price*quantity).
+func Parse(keys, aggregates []string) (*Grouping, error) {
+	g, names := &Grouping{keys: keys}, slices.Clone(keys)
+	for _, text := range aggregates {
+		c, err := parseCall(text)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(names, c.name) {
+			return nil, formats.Usage("--agg %s: a key or another aggregate is named %q already", text, c.name)
+		}
+		g.calls, names = append(g.calls, c), append(names, c.name)
+	}
+	return g, nil
+}
+
+func parseCall(text string) (call, error) {
+	parts := callPattern.FindStringSubmatch(text)
+	if parts == nil || parts[4] == "" || !balanced(parts[4]) {
+		return call{}, formats.Usage("--agg %s: give one name=FUNCTION(x) for each --agg, such as 'n=count(*)' or 'total=sum(price)'", text)
+	}
+	c, argument := call{text: text, name: parts[1], function: strings.ToLower(parts[3])}, parts[4]
+	if c.name == "" {
+		c.name = parts[2]
+	} else if len(c.name) > 2 && c.name[0] == '"' && c.name[len(c.name)-1] == '"' {
+		c.name = strings.ReplaceAll(c.name[1:len(c.name)-1], `""`, `"`)
+	}
+	switch {
+	case !slices.Contains(functionNames, c.function):
+		return c, formats.Usage("--agg %s: there is no aggregate %q; %s", text, c.function, suggest.Hint(c.function, functionNames))
+	case distinctPattern.MatchString(argument):
+		return c, formats.Usage("--agg %s: DISTINCT is not supported; add the column to --group-by, and aggregate that result", text)
+	case argument == "*" && c.function != "count":
+		return c, formats.Usage("--agg %s: only count takes *; name a column", text)
+	case argument == "*":
+	case columnPattern.MatchString(argument):
+		c.column = argument
+	default:
+		c.column, c.expression = fmt.Sprintf("argument of %s", strings.NewReplacer("=", "", `"`, "").Replace(parts[2])), argument
+	}
+	return c, nil
+}
+
+// balanced says whether no parenthesis outside quotes closes more than was opened.
+func balanced(text string) bool {
+	var quote rune
+	depth := 0
+	for _, r := range text {
+		switch {
+		case quote != 0:
+			if r == quote {
+				quote = 0
+			}
+		case r == '\'' || r == '"':
+			quote = r
+		case r == '(':
+			depth++
+		case r == ')':
+			if depth--; depth < 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Derived returns the columns that must be added to the rows first, each as name=EXPR.
+func (g *Grouping) Derived() (derived []string) {
+	for _, c := range g.calls {
+		if definition := c.column + "=" + c.expression; c.expression != "" && !slices.Contains(derived, definition) {
+			derived = append(derived, definition)
+		}
+	}
+	return derived
+}
+
+// Columns names the columns that the grouping reads, derived ones too. It is never nil.
+func (g *Grouping) Columns() []string {
+	columns := append([]string{}, g.keys...)
+	for _, c := range g.calls {
+		if c.column != "" && !slices.Contains(columns, c.column) {
+			columns = append(columns, c.column)
+		}
+	}
+	return columns
+}

@@ -1,0 +1,150 @@
+package aggregate
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/rowkey"
+	"github.com/strata/strata/internal/types"
+)
+
+// exactSum adds integers, booleans or decimals. A state is words: the count of values, and then their
+// sum from its lowest word up. That has one word more than a value, so it cannot overflow.
+func exactSum(t arrow.DataType, average bool) function {
+	words, precision, scale := 1, int32(38), int32(0)
+	if decimal, ok := t.(arrow.DecimalType); ok {
+		words, scale = decimal.BitWidth()/64, decimal.GetScale()
+		precision = int32(words) * 19
+	}
+	state := &arrow.FixedSizeBinaryType{ByteWidth: 8 * (words + 2)}
+	f := function{state: state, result: types.Decimal(precision, scale), finish: finishSums}
+	f.start = func() accumulator { return adder{fixedStates{column.New(state)}} }
+	if average {
+		f.result = arrow.PrimitiveTypes.Float64
+		f.finish = func(results *column.Buffer, states *column.View) error {
+			finishAverages(results, states, int(scale))
+			return nil
+		}
+	}
+	return f
+}
+
+type adder struct{ fixedStates }
+
+func (a adder) add(values *column.View, ids []int32) {
+	if rowkey.FitsWord(values.Type) {
+		a.addIntegers(values, ids)
+		return
+	}
+	states, width := pool.As[uint64](a.Values), a.Width/8
+	for row, id := range ids {
+		if state := states[int(id)*width:][:width]; !values.IsNull(row) {
+			state[0]++
+			addSigned(state[1:], pool.As[uint64](values.Bytes(row)))
+		}
+	}
+}
+
+func (a adder) addIntegers(values *column.View, ids []int32) {
+	words := pool.Resize[uint64](nil, len(ids))
+	defer pool.Put(words)
+	rowkey.Words(words, values)
+	sign := uint64(1 << 63) // which a word has flipped
+	if id := values.Type.ID(); id == arrow.UINT64 || id == arrow.BOOL {
+		sign = 0
+	}
+	states := pool.As[struct{ count, low, high uint64 }](a.Values)
+	for row, id := range ids {
+		if s, value := &states[id], words[row]^sign; !values.IsNull(row) {
+			low, carry := bits.Add64(s.low, value, 0)
+			s.count, s.low, s.high = s.count+1, low, s.high+carry-value&sign>>63
+		}
+	}
+}
+
+func (a adder) merge(others *column.View, ids []int32) {
+	states, width := pool.As[uint64](a.Values), a.Width/8
+	for row, id := range ids {
+		state, other := states[int(id)*width:][:width], pool.As[uint64](others.Bytes(row))
+		state[0] += other[0]
+		addSigned(state[1:], other[1:])
+	}
+}
+
+func signWord(number []uint64) uint64 { return uint64(int64(number[len(number)-1]) >> 63) }
+
+// addSigned adds a two's complement number to one that is at least as long.
+func addSigned(sum, number []uint64) {
+	var carry uint64
+	for i, word := range number {
+		sum[i], carry = bits.Add64(sum[i], word, carry)
+	}
+	for i := len(number); i < len(sum); i++ {
+		sum[i], carry = bits.Add64(sum[i], signWord(number), carry)
+	}
+}
+
+// fitsWords says whether the words of a number beyond the first n only extend its sign.
+func fitsWords(number []uint64, n int) bool {
+	return !slices.ContainsFunc(number[n:], func(word uint64) bool { return word != signWord(number[:n]) })
+}
+
+func finishSums(results *column.Buffer, states *column.View) error {
+	precision := results.Type.(arrow.DecimalType).GetPrecision()
+	for row := range states.Len {
+		state := pool.As[uint64](states.Bytes(row))
+		if state[0] == 0 {
+			results.PushNulls(1)
+			continue
+		}
+		var sum [5]uint64
+		addSigned(sum[:], state[1:])
+		// FitsInPrecision takes a magnitude, which the least number of 256 bits lacks.
+		number := decimal256.New(sum[3], sum[2], sum[1], sum[0])
+		if !fitsWords(sum[:], 1) && (!fitsWords(sum[:], 4) || number.Abs().Sign() < 0 || !number.FitsInPrecision(precision)) {
+			return fmt.Errorf("a sum has more than %d digits; sum(CAST(x AS DOUBLE)) rounds it instead", precision)
+		}
+		copy(pool.As[uint64](results.ExtendBytes(1, results.Width)), sum[:])
+	}
+	return nil
+}
+
+// finishAverages gives the float that is nearest to each true average.
+func finishAverages(results *column.Buffer, states *column.View, scale int) {
+	const exact = 1 << 53 // floats below it hold every integer
+	for row := range states.Len {
+		state := pool.As[uint64](states.Bytes(row))
+		count, sum := state[0], state[1:]
+		dividend, divisor := float64(int64(sum[0])), float64(count)*math.Pow10(scale)
+		switch {
+		case count == 0:
+			results.PushNulls(1)
+		case fitsWords(sum, 1) && math.Abs(dividend) < exact && divisor < exact && scale >= 0:
+			column.Push(results, dividend/divisor)
+		default:
+			column.Push(results, quotient(sum, count, scale))
+		}
+	}
+}
+
+func quotient(sum []uint64, count uint64, scale int) float64 {
+	dividend, divisor := big.NewInt(int64(sum[len(sum)-1])), new(big.Int).SetUint64(count)
+	for _, word := range slices.Backward(sum[:len(sum)-1]) {
+		dividend.Lsh(dividend, 64).Add(dividend, new(big.Int).SetUint64(word))
+	}
+	if power := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(scale, -scale))), nil); scale < 0 {
+		dividend.Mul(dividend, power)
+	} else {
+		divisor.Mul(divisor, power)
+	}
+	nearest, _ := new(big.Rat).SetFrac(dividend, divisor).Float64()
+	return nearest
+}

@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/suggest"
+	"github.com/strata/strata/internal/types"
+)
+
+// A Column is a column of a schema, or a field of a struct in one, under the name that led to it.
+type Column struct {
+	arrow.Field
+	Path formats.Path
+}
+
+// Find resolves the names that a flag gave.
+func Find(schema *arrow.Schema, flag string, names ...string) ([]Column, error) {
+	fields, found := schema.Fields(), make([]Column, len(names))
+	for i, name := range names {
+		path, ok := formats.Find(fields, name)
+		if !ok {
+			return nil, formats.Usage("%s: there is no column %q; %s", flag, name, suggest.Hint(name, dottedNames("", fields)))
+		}
+		if slices.Contains(names[:i], name) {
+			return nil, formats.Usage("%s names %q twice", flag, name)
+		}
+		field := fields[path[0]]
+		for _, child := range path[1:] {
+			outer := field
+			field = types.Children(outer.Type)[child]
+			field.Nullable = field.Nullable || outer.Nullable
+		}
+		field.Name = name
+		found[i] = Column{field, path}
+	}
+	return found, nil
+}
+
+func dottedNames(prefix string, fields []arrow.Field) (names []string) {
+	for _, field := range fields {
+		if names = append(names, prefix+field.Name); field.Type.ID() == arrow.STRUCT {
+			names = append(names, dottedNames(prefix+field.Name+".", types.Children(field.Type))...)
+		}
+	}
+	return names
+}
+
+// Of returns the column's values in a batch, without a new reference.
+func (c Column) Of(batch arrow.RecordBatch) arrow.ArrayData {
+	data := batch.Column(c.Path[0]).Data()
+	for _, field := range c.Path[1:] {
+		data = data.Children()[field]
+	}
+	return data
+}
+
+// Select keeps some columns of rows that have a schema.
+func Select(schema *arrow.Schema, rows Rows, columns []Column) (*arrow.Schema, Rows) {
+	fields := make([]arrow.Field, len(columns))
+	for i, c := range columns {
+		fields[i] = c.Field
+	}
+	selected := arrow.NewSchema(fields, new(schema.Metadata()))
+	return selected, Transform(rows, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		arrays := make([]arrow.ArrayData, len(columns))
+		for i, c := range columns {
+			arrays[i] = c.Of(batch)
+			arrays[i].Retain()
+		}
+		return column.NewBatch(selected, arrays, int(batch.NumRows())), nil
+	})
+}

@@ -1,0 +1,194 @@
+package sort
+
+import (
+	"context"
+	"iter"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/rowkey"
+)
+
+// A piece is a batch with what sorting needs to know of it.
+type piece struct {
+	batch   arrow.RecordBatch
+	table   column.View
+	columns []column.View // of the keys
+	widest  int64         // no row has a larger span
+
+	// If every key fits a word, their ranges; or else each row's key.
+	ranges []wordRange
+	keys   rowkey.Keys
+}
+
+func (o *Order) fitsWords() bool {
+	return !slices.ContainsFunc(o.keys, func(key pipeline.Column) bool { return !rowkey.FitsWord(key.Type) })
+}
+
+var spareKeys = sync.Pool{New: func() any { return new(rowkey.Keys) }}
+
+func (o *Order) newPiece(batch arrow.RecordBatch) *piece {
+	p := &piece{batch: batch, table: column.TableOf(batch), columns: o.columns(batch)}
+	p.widest = widestRow(&p.table)
+	if o.fitsWords() {
+		for i := range p.columns {
+			p.ranges = append(p.ranges, rangeOf(&p.columns[i]))
+		}
+		return p
+	}
+	keys := spareKeys.Get().(*rowkey.Keys)
+	defer spareKeys.Put(keys)
+	keys.Fill(rowkey.NewEncoder(p.columns, o.descending), p.table.Len)
+	p.keys = keys.Clone()
+	return p
+}
+
+func widestRow(v *column.View) (widest int64) {
+	switch v.Shape {
+	case column.Struct:
+		for i := range v.Children {
+			widest += widestRow(&v.Children[i])
+		}
+		return widest + 1
+	case column.Bytes:
+		for row := range v.Len {
+			widest = max(widest, int64(4+v.Offsets[row+1]-v.Offsets[row]))
+		}
+	case column.List, column.Union:
+		for row := range v.Len {
+			widest = max(widest, v.Span(row, row+1))
+		}
+	default:
+		return v.Span(0, 1)
+	}
+	return widest
+}
+
+// A run is rows in memory, to be sorted together. Each is stood for by an entry of 64 bits:
+//
+//	| some digits of its key | its piece | its row in the piece |
+//
+// So entries with equal digits order as their rows came.
+type run struct {
+	*Order
+	pieces  []*piece
+	ranges  []wordRange
+	rows    int
+	rowBits int
+	span    int64 // of all the rows
+	widest  int64
+	held    int64 // the memory of the pieces
+}
+
+func (o *Order) newRun() *run { return &run{Order: o} }
+
+func (r *run) add(p *piece) {
+	if p.table.Len == 0 {
+		p.batch.Release()
+		return
+	}
+	if len(r.pieces) == 0 {
+		r.ranges = slices.Clone(p.ranges)
+	}
+	for i := range r.ranges {
+		r.ranges[i] = r.ranges[i].union(p.ranges[i])
+	}
+	const perColumn = 512 // an array, its buffers and its view
+	size := p.table.Size()
+	r.pieces = append(r.pieces, p)
+	r.rows += p.table.Len
+	r.rowBits = max(r.rowBits, bits.Len(uint(p.table.Len-1)))
+	r.span += p.table.Span(0, p.table.Len)
+	r.widest = max(r.widest, p.widest)
+	r.held += size + size/8 + p.keys.Size() + perColumn*int64(len(p.table.Children))
+}
+
+func (r *run) placeBits() int { return r.rowBits + bits.Len(uint(len(r.pieces))) }
+
+// hasRoom says whether entries would have space for digits after another piece of any size.
+func (r *run) hasRoom() bool { return len(r.pieces) < 1<<20 }
+
+func (r *run) pick(entry uint64) column.Pick {
+	place := entry & (1<<r.placeBits() - 1)
+	return column.Pick{Source: int32(place >> r.rowBits), Row: int32(place & (1<<r.rowBits - 1))}
+}
+
+// size is the memory that the run takes while it is sorted.
+func (r *run) size() int64 {
+	_, levels := r.layOut()
+	return r.held + int64(r.rows)*8*int64(levels+1)
+}
+
+// drain emits the first rows in order, in batches of about a size, and frees the run.
+func (r *run) drain(ctx context.Context, wanted, batchSize int64, threads int, emit pipeline.Emit) error {
+	if r.rows == 0 {
+		return nil
+	}
+	entries := r.sort(ctx, threads)
+	tables := make([]*column.View, len(r.pieces))
+	for i, p := range r.pieces {
+		tables[i], p.keys = &p.table, rowkey.Keys{}
+		defer p.batch.Release()
+	}
+	defer pool.Put(entries)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+
+	const entrySize = 16 // counted, so that a block of narrow rows is as cheap to sort as any
+	perBatch := int(max(batchSize/(r.span/int64(r.rows)+entrySize), 1))
+	parts := func(context.Context) iter.Seq2[[]uint64, error] {
+		return func(yield func([]uint64, error) bool) {
+			for part := range slices.Chunk(entries[:min(int64(r.rows), wanted)], perBatch) {
+				if !yield(part, nil) {
+					return
+				}
+			}
+		}
+	}
+	return pipeline.Each(ctx, func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
+		return parallel.FlatMap(ctx, threads, 1, parts, func(_ context.Context, part []uint64, emit pipeline.Emit) error {
+			return r.copyOut(tables, part, 4*batchSize, emit)
+		})
+	}, emit)
+}
+
+// copyOut emits the rows of some entries: as one batch, unless sorting has brought long ones together.
+func (r *run) copyOut(tables []*column.View, entries []uint64, largest int64, emit pipeline.Emit) error {
+	memory := pool.Get(8 * len(entries))
+	defer pool.Put(memory)
+	picks := pool.As[column.Pick](memory)
+	for i, entry := range entries {
+		picks[i] = r.pick(entry)
+	}
+	if len(picks) < len(tables) { // then going through every table, for every column, would cost the most
+		few := make([]*column.View, len(picks))
+		for i := range picks {
+			few[i], picks[i].Source = tables[picks[i].Source], int32(i)
+		}
+		tables = few
+	}
+	for len(picks) > 0 {
+		n := len(picks)
+		if r.widest*int64(n) > largest {
+			n = 0
+			for span := int64(0); n < len(picks) && span < largest; n++ {
+				span += tables[picks[n].Source].Span(int(picks[n].Row), int(picks[n].Row)+1)
+			}
+		}
+		out := column.NewTable(r.schema)
+		out.Interleave(tables, picks[:n])
+		if err := emit(out.Take(r.schema)); err != nil {
+			return err
+		}
+		picks = picks[n:]
+	}
+	return nil
+}
