@@ -49,6 +49,17 @@ type Rows = func(context.Context) iter.Seq2[arrow.RecordBatch, error]
 
 // Decode runs a scan's tasks in parallel, within a quarter of the memory.
 func Decode(scan *pushdown.Scan, budget Budget) Rows {
+	return decode(scan.Tasks, budget, func(ctx context.Context, task pushdown.Task, emit Emit) error { return task(ctx, emit) })
+}
+
+// DecodeFile is Decode for the whole of one file.
+func DecodeFile(file formats.File, budget Budget) Rows {
+	return decode(file.Splits, budget, func(ctx context.Context, split formats.Split, emit Emit) error {
+		return split.Read(ctx, formats.Request{}, emit)
+	})
+}
+
+func decode[Task any](tasks func() iter.Seq2[Task, error], budget Budget, run func(context.Context, Task, Emit) error) Rows {
 	// A task needs about this many batches' worth for the bytes that it reads and decompresses.
 	const working = 4
 	batches := int(budget.memory() / 4 / formats.BatchSize)
@@ -60,11 +71,7 @@ func Decode(scan *pushdown.Scan, budget Budget) Rows {
 	backlog := max(min(batches/width-working, 4*budget.threads()), 1)
 
 	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
-		return parallel.FlatMap(ctx, width, backlog,
-			func(context.Context) iter.Seq2[pushdown.Task, error] { return scan.Tasks() },
-			func(ctx context.Context, task pushdown.Task, emit func(arrow.RecordBatch) error) error {
-				return task(ctx, emit)
-			})
+		return parallel.FlatMap(ctx, width, backlog, func(context.Context) iter.Seq2[Task, error] { return tasks() }, run)
 	}
 }
 
@@ -91,6 +98,24 @@ func Limit(rows Rows, n int64) Rows {
 			}
 		}
 	}
+}
+
+// Skip leaves out the first n rows.
+func Skip(rows Rows, n int64) Rows {
+	return Produce(func(ctx context.Context, emit Emit) error {
+		left := n
+		return Each(ctx, rows, func(batch arrow.RecordBatch) error {
+			if left == 0 {
+				return emit(batch)
+			}
+			defer batch.Release()
+			skipped := min(left, batch.NumRows())
+			if left -= skipped; skipped == batch.NumRows() {
+				return nil
+			}
+			return emit(column.Slice(batch, int(skipped), int(batch.NumRows())))
+		})
+	})
 }
 
 // Transform replaces each batch with the new reference that change makes of it.
