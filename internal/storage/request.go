@@ -56,7 +56,7 @@ func (s *server) send(request *http.Request) (*http.Response, error) {
 	if op != nil && !s.answered.Load() {
 		hopeless = op.Timeout() || (op.Op == "dial" || op.Op == "proxyconnect") && s.refusals.Add(1) >= 3
 	}
-	if err = fmt.Errorf("no answer from %s: %s", request.URL.Host, Censor(networkCause(err))); hopeless {
+	if err = fmt.Errorf("no answer from %s: %s", request.URL.Host, networkCause(err)); hopeless {
 		return nil, err
 	}
 	return nil, passing{err}
@@ -69,7 +69,8 @@ func networkCause(err error) string {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return "the connection was closed"
 	case !ok:
-		return err.Error()
+		text, _, _ := strings.Cut(err.Error(), ` "`) // what it quotes may be a signed address
+		return text
 	case op.Op == "proxyconnect":
 		return "the proxy cannot be reached: " + networkCause(op.Err)
 	}

@@ -103,25 +103,38 @@ func (b *bucket) Remove(ctx context.Context, names ...string) error {
 	})
 }
 
-// create looks first, so that a job fails before its work and not after. Only the commit is binding.
 func (b *bucket) create(ctx context.Context, name string, when condition) (Output, error) {
-	key := locate(name).path
-	if namesFolder(key) {
+	u := &upload{bucket: b, ctx: ctx, key: locate(name).path, when: when}
+	if namesFolder(u.key) {
 		return nil, errFolder
 	}
-	if mustBeNew := when.unmet != nil && when.version == ""; mustBeNew || !b.checked.Load() {
-		_, err := b.do(ctx, call{method: http.MethodGet, key: key, header: http.Header{"Range": {rangeHeader(0, 1)}}}, nil) // a HEAD would not say why it failed
-		switch {
-		case err == nil, refusalIn(err).status == http.StatusRequestedRangeNotSatisfiable:
-			if mustBeNew {
-				return nil, when.unmet
-			}
-		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission): // keys may allow writing alone
+	if when.unmet != nil || !b.checked.Load() {
+		if err := b.check(ctx, u.key, when); err != nil {
 			return nil, err
 		}
-		b.checked.Store(true)
 	}
-	u := &upload{bucket: b, ctx: ctx, key: key, when: when}
 	u.begin()
 	return u, nil
+}
+
+// check lets a job fail before its work and not after. Only the commit's condition is binding,
+// but some MinIO versions pass over that one if the object has gone.
+func (b *bucket) check(ctx context.Context, key string, when condition) error {
+	// The answer to a HEAD would not say why it failed.
+	header, err := b.do(ctx, call{method: http.MethodGet, key: key, header: http.Header{"Range": {rangeHeader(0, 1)}}}, nil)
+	holds := true
+	switch {
+	case err == nil:
+		holds = when.version != "" && when.version == bareTag(header.Get("ETag"))
+	case refusalIn(err).status == http.StatusRequestedRangeNotSatisfiable: // it is empty, and its version untold
+		holds = when.version != ""
+	case errors.Is(err, fs.ErrNotExist):
+		holds = when.version == ""
+	case !errors.Is(err, fs.ErrPermission): // keys may allow writing alone
+		return err
+	}
+	if b.checked.Store(true); !holds {
+		return when.unmet
+	}
+	return nil
 }

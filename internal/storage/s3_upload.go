@@ -199,7 +199,7 @@ func (u *upload) Abort() {
 	if u.id != "" {
 		u.abort(ctx, u.id)
 	}
-	if u.strays || len(u.parts) > 0 {
+	if u.id != "" || u.strays || len(u.parts) > 0 {
 		u.sweep(ctx)
 	}
 	pool.Put(u.buffer)

@@ -1,0 +1,219 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/strata/strata/internal/storage/aws"
+)
+
+func TestPassingFaultsChangeNothing(t *testing.T) {
+	f, random := newFakeS3(t), rand.New(rand.NewPCG(1, 2))
+	f.meddle = func(w http.ResponseWriter, _ *http.Request, serve func(http.ResponseWriter)) {
+		switch answer := httptest.NewRecorder(); random.IntN(16) {
+		case 0:
+			refuse(w, http.StatusServiceUnavailable, "SlowDown")
+		case 1:
+			hangUp()
+		case 2:
+			serve(answer)
+			hangUp()
+		case 3:
+			serve(answer)
+			for name, values := range answer.Header() {
+				w.Header()[name] = values
+			}
+			w.WriteHeader(answer.Code)
+			_, _ = w.Write(answer.Body.Bytes()[:answer.Body.Len()/2])
+			w.(http.Flusher).Flush()
+			hangUp()
+		default:
+			serve(w)
+		}
+	}
+	for i := range 24 {
+		name, data := Join(f.url, strings.Repeat("k", i+1)), noise(i*100_000)
+		must(0, put(t.Context(), name, data, false))(t)
+		expectBytes(t, name, data)
+	}
+	if found := paths(t, must(For(f.url))(t), f.url); len(found) != 24 || len(f.uploads) > 0 {
+		t.Errorf("there are %d objects and %d unfinished uploads", len(found), len(f.uploads))
+	}
+}
+
+// loseAnswer has the first matching request take effect unanswered.
+func (f *fakeS3) loseAnswer(method, parameter string, meanwhile func()) {
+	f.meddle = func(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter)) {
+		if r.Method != method || parameter != "" && !r.URL.Query().Has(parameter) {
+			serve(w)
+			return
+		}
+		serve(httptest.NewRecorder())
+		f.meddle = nil
+		meanwhile()
+		hangUp()
+	}
+}
+
+func TestALostAnswerIsNoConflict(t *testing.T) {
+	f := newFakeS3(t)
+	store := must(For(f.url))(t)
+	f.loseAnswer(http.MethodPut, "", func() {})
+	must(0, store.Replace(t.Context(), f.url+"/manifest", []byte("ours"), ""))(t)
+	for _, step := range []string{"uploads", "uploadId"} {
+		f.loseAnswer(http.MethodPost, step, func() {})
+		if must(0, put(t.Context(), Join(f.url, step), noise(firstPartSize+1), false))(t); len(f.uploads) > 0 {
+			t.Errorf("losing the answer to %s left an upload", step)
+		}
+	}
+
+	// A rival may have built on this write, so its files must not be taken for unwanted.
+	f.loseAnswer(http.MethodPut, "", func() { f.objects["other"] = fakeObject{data: []byte("ours, then theirs")} })
+	if err := store.Replace(t.Context(), f.url+"/other", []byte("ours"), ""); !errors.Is(err, ErrUncertain) || errors.Is(err, ErrConflict) {
+		t.Errorf("it gave %v", err)
+	}
+}
+
+func TestAFailedUploadLeavesNothing(t *testing.T) {
+	for name, fail := range map[string]func(http.ResponseWriter, *http.Request, func()) bool{
+		"a part is refused for ever": func(w http.ResponseWriter, r *http.Request, _ func()) bool {
+			if r.URL.Query().Get("partNumber") != "2" {
+				return false
+			}
+			refuse(w, http.StatusServiceUnavailable, "SlowDown")
+			return true
+		},
+		"the end fails after its 200": func(w http.ResponseWriter, r *http.Request, _ func()) bool {
+			if r.Method != http.MethodPost || !r.URL.Query().Has("uploadId") {
+				return false
+			}
+			refuse(w, http.StatusOK, "InternalError")
+			return true
+		},
+		"an interrupt comes at the start": func(_ http.ResponseWriter, r *http.Request, interrupt func()) bool {
+			if r.Method == http.MethodPost {
+				interrupt()
+			}
+			return false
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFakeS3(t)
+			f.uploads["killed"] = &fakeUpload{key: "out", started: time.Now().AddDate(0, 0, -2)}
+			f.uploads["a rival's"] = &fakeUpload{key: "out", started: time.Now()}
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			f.meddle = func(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter)) {
+				if !fail(w, r, interrupt) {
+					serve(w)
+				}
+			}
+			if err := put(ctx, f.url+"/out", noise(3*firstPartSize), true); err == nil || len(f.objects) > 0 || len(f.uploads) != 1 || f.uploads["a rival's"] == nil {
+				t.Errorf("it gave %v, and left %d objects and the uploads %v", err, len(f.objects), f.uploads)
+			}
+		})
+	}
+}
+
+func TestPartsKeepWithinTheLimitsOfS3(t *testing.T) {
+	total := int64(0)
+	for i := range mostParts {
+		if total += int64(partSize(i)); partSize(i) < 5<<20 || partSize(i) > 5<<30 {
+			t.Fatalf("part %d has %d bytes", i+1, partSize(i))
+		}
+	}
+	if total < 5<<40 {
+		t.Errorf("the parts hold only %d bytes", total)
+	}
+}
+
+func TestListedFilesCostOneRequestEach(t *testing.T) {
+	f := newFakeS3(t)
+	f.objects = map[string]fakeObject{"t/": {}, "t/sub_$folder$": {}, "t/a": {data: noise(smallFile)}}
+	var traffic Traffic
+	ctx := Metered(t.Context(), &traffic)
+	entries := must(List(ctx, f.url+"/t/"))(t)
+	must(readAll(must(entries[0].Open(ctx))(t)))(t)
+	if len(entries) != 1 || len(f.requests) != 3 || traffic.Requests.Load() != 3 || traffic.Bytes.Load() != smallFile {
+		t.Errorf("%d entries took %q, counted as %d requests and %d bytes", len(entries), f.requests, traffic.Requests.Load(), traffic.Bytes.Load())
+	}
+}
+
+func TestTheBucketsRegionIsLearnt(t *testing.T) {
+	f := newFakeS3(t)
+	f.meddle = func(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter)) {
+		if strings.Contains(r.Header.Get("Authorization"), "/eu-north-1/s3/") {
+			serve(w)
+			return
+		}
+		w.Header().Set("X-Amz-Bucket-Region", "eu-north-1")
+		refuse(w, http.StatusMovedPermanently, "PermanentRedirect")
+	}
+	if must(0, put(t.Context(), f.url+"/a", nil, false))(t); len(f.requests) != 3 {
+		t.Errorf("it took %q", f.requests)
+	}
+}
+
+func TestAddresses(t *testing.T) {
+	other := &url.URL{Scheme: "http", Host: "store:9000", Path: "/s3/"}
+	for want, b := range map[string]*bucket{
+		"https://logs.s3.eu-west-1.amazonaws.com/a%20b/%2B":    {name: "logs", settings: &aws.Settings{}},
+		"https://s3.eu-west-1.amazonaws.com/my.logs/a%20b/%2B": {name: "my.logs", settings: &aws.Settings{}},
+		"http://store:9000/s3/logs/a%20b/%2B":                  {name: "logs", settings: &aws.Settings{Endpoint: other}},
+		"http://logs.store:9000/s3/a%20b/%2B":                  {name: "logs", settings: &aws.Settings{Endpoint: other, VirtualHost: true}},
+	} {
+		if got := b.address(call{key: "a b/+"}, "eu-west-1"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func closedPort(t *testing.T) string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	must(0, listener.Close())(t)
+	return listener.Addr().String()
+}
+
+func TestHopelessCasesEndAtOnce(t *testing.T) {
+	dead := closedPort(t)
+	for _, c := range []struct{ name, endpoint, code, want string }{
+		{name: "s3://missing/a", want: `there is no bucket "missing"`},
+		{name: "s3://bucket/a", code: "SignatureDoesNotMatch", want: "the secret key is wrong"},
+		{name: "s3://bucket/a", code: "InvalidAccessKeyId", want: "does not know the access key"},
+		{name: "s3://bucket/a", endpoint: "http://me:hush@" + dead, want: "no answer from " + dead},
+		{name: "s3://bucket/a", endpoint: "hush", want: "must be an http:// or https:// URL"},
+		{name: "s3://key:hush@bucket/a", want: "cannot be part of this URL"},
+		{name: "s3:///a", want: "no valid bucket"},
+		{name: "hdfs://" + dead + "/a", want: "no answer from the namenode " + dead},
+		{name: "gs://bucket/a", want: "gs:// is not known"},
+	} {
+		f := newFakeS3(t)
+		t.Setenv("HADOOP_CONF_DIR", t.TempDir())
+		if c.endpoint != "" {
+			t.Setenv("AWS_ENDPOINT_URL", c.endpoint)
+		}
+		if c.code != "" {
+			f.meddle = func(w http.ResponseWriter, _ *http.Request, _ func(http.ResponseWriter)) {
+				refuse(w, http.StatusForbidden, c.code)
+			}
+		}
+		var traffic Traffic
+		ctx := Metered(t.Context(), &traffic)
+		_, listErr := List(ctx, c.name)
+		_, createErr := Create(ctx, c.name, true)
+		for _, err := range []error{listErr, createErr} {
+			if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hush") || errors.Is(err, fs.ErrNotExist) || traffic.Requests.Load() > 4 {
+				t.Errorf("%s: %v, after %d requests", c.name, err, traffic.Requests.Load())
+			}
+		}
+	}
+}
