@@ -37,7 +37,8 @@ func (f *file) addBlocks(first block, rowsBefore int64) func(context.Context, *f
 				return err
 			}
 			if b.index == first.index+blocksAtOnce {
-				parent.Add("more-blocks", b.offset, f.src.Size()-b.offset).With("first", b.index).Later(f.addBlocks(b, row))
+				rest := parent.Add("more-blocks", b.offset, f.src.Size()-b.offset).With("first", b.index)
+				rest.Holding(&formats.Contents{Group: formats.Unknown}).Later(f.addBlocks(b, row))
 				break
 			}
 			contents := &formats.Contents{Group: b.index, Rows: formats.Range{From: row, To: row + b.rows}, Read: f.blockReader(b)}

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect"
+	"github.com/strata/strata/internal/storage"
+)
+
+// An inspection is what the flags of inspect ask for.
+type inspection struct {
+	scope       inspect.Scope
+	depth       *int
+	at          *int64
+	all, asJSON bool
+}
+
+func (a *app) inspectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect IN",
+		Short: "Show how a file or folder is laid out: groups, pages, sizes and statistics",
+		Long: "Show how a file or folder is laid out. Of Parquet and ORC, only metadata is read unless a flag asks for more.\n" +
+			"A damaged file shows what can be read and where it breaks, and the exit code is 1.",
+		Example: `  strata inspect orders.parquet
+  strata inspect orders.parquet --column total
+  strata inspect orders.orc --group 0
+  strata inspect orders.avro --depth all --json
+  strata inspect warehouse/orders/`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return formats.Usage("inspect takes one file or folder; a glob in quotes, such as '*.parquet', shows several files as a folder")
+			}
+			return needs(1, "a file or folder")(cmd, args)
+		},
+	}
+	var asked inspection
+	f := cmd.Flags()
+	f.Var(value{"N|all", func(text string) error {
+		depth, err := strconv.Atoi(text)
+		if text == "all" {
+			depth = inspect.AllLevels
+		} else if err != nil || depth < 0 {
+			return errors.New("give a number of levels, or all")
+		}
+		asked.depth = &depth
+		return nil
+	}}, "depth", "list the file's parts, so many levels deep")
+	f.Var(textValue("NAME", &asked.scope.Column), "column", "show one column in every row group or stripe; with --group, its pages or streams")
+	f.Var(countValue(0, func(n int) { asked.scope.Group = &n }), "group", "show one row group, stripe or block, counted from 0")
+	f.Var(countValue(0, func(n int64) { asked.at = &n }), "at", "show the part at this offset, with its bytes and values")
+	f.BoolVar(&asked.all, "all", false, "list every column, group or partition, however many screens that takes")
+	f.BoolVar(&asked.asJSON, "json", false, "print it all as JSON")
+	completeWith(cmd, "depth", "1", "2", "3", "all")
+	completeColumns(cmd, "column", "")
+	options := a.openingFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		list, err := inspect.List(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		opts := options()
+		// A first look should not download a whole file.
+		opts.Quick = !storage.IsLocal(args[0]) && !asked.asJSON && !asked.goesInside()
+		if list.IsFile() {
+			return asked.file(cmd.Context(), args[0], opts)
+		}
+		return asked.folder(cmd.Context(), list, opts)
+	}
+	return cmd
+}
+
+// openingFlagNames are those of inputFlags that say how to open a file, and not which rows to take.
+var openingFlagNames = []string{
+	"from", "delimiter", "header", "columns", "skip", "no-quotes", "null", "date-format", "decimal-mark",
+	"records", "row-tag", "all-text", "encoding", "threads", "max-record-size", "max-depth", "max-columns",
+}
+
+// openingFlags adds them, and returns what gives the options once they are parsed.
+func (a *app) openingFlags(cmd *cobra.Command) func() inspect.Options {
+	every := new(cobra.Command)
+	in := inputFlags(every)
+	every.Flags().SortFlags = false
+	every.Flags().VisitAll(func(flag *pflag.Flag) {
+		if slices.Contains(openingFlagNames, flag.Name) {
+			cmd.Flags().AddFlag(flag)
+		}
+	})
+	return func() inspect.Options {
+		a.prepare(in, nil)
+		read := formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note}
+		return inspect.Options{Format: in.Format, Read: read, Stdin: os.Stdin}
+	}
+}
+
+func (i *inspection) goesInside() bool {
+	return i.depth != nil || i.at != nil || i.scope != inspect.Scope{}
+}
+
+func (i *inspection) view() inspect.View {
+	const usualLines = 48
+	v := inspect.View{Style: styleOf(os.Stdout), Lines: usualLines}
+	if _, height, err := term.GetSize(int(os.Stdout.Fd())); err == nil && height > 0 {
+		v.Lines = height
+	}
+	if i.all {
+		v.Lines = 0
+	}
+	return v
+}
+
+func printLines(lines []string) error {
+	_, err := fmt.Println(strings.Join(lines, "\n"))
+	return err
+}
+
+// layoutDepth is how deep a layout to show, if any.
+func (i *inspection) layoutDepth(f *inspect.File) int {
+	switch {
+	case i.depth != nil:
+		return *i.depth
+	case i.scope.Group != nil && i.scope.Column != "":
+		return inspect.AllLevels
+	case i.scope.Group != nil:
+		return inspect.ToColumns
+	case i.asJSON, f.Rows == nil && f.Damage != nil:
+		return 1
+	}
+	return 0
+}
+
+func (i *inspection) file(ctx context.Context, name string, opts inspect.Options) error {
+	f, err := inspect.Open(ctx, name, opts)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if i.at != nil {
+		return i.place(ctx, f)
+	}
+	var effort formats.Effort
+	if i.depth != nil {
+		effort.Decompress = 256 << 20 // enough for true ratios
+	}
+	summary, err := f.Summarize(ctx, i.scope, effort)
+	if err != nil {
+		return err
+	}
+	depth := i.layoutDepth(f)
+	layout, unmapped := f.Layout(ctx, i.scope, depth)
+	if f.IsDamage(unmapped) {
+		summary.Damage = cmp.Or(summary.Damage, unmapped)
+	}
+	if i.asJSON {
+		err = printJSON(f.Report(summary, layout))
+	} else {
+		err = printLines(i.view().File(summary, layout, i.goesInside()))
+	}
+	if problem := cmp.Or(summary.Damage, unmapped); err == nil && problem != nil {
+		return fmt.Errorf("%s: %w", f.Name, problem)
+	}
+	return err
+}
+
+func (i *inspection) place(ctx context.Context, f *inspect.File) error {
+	const rows = 10
+	if i.depth != nil || i.scope != (inspect.Scope{}) {
+		return formats.Usage("--at goes with none of --depth, --column and --group")
+	}
+	place, err := f.Locate(ctx, *i.at, rows)
+	switch {
+	case place == nil:
+		return err
+	case i.asJSON:
+		return cmp.Or(printJSON(place), err)
+	}
+	return cmp.Or(printLines(i.view().Place(place)), err)
+}
+
+func (i *inspection) folder(ctx context.Context, list inspect.Listing, opts inspect.Options) error {
+	if i.at != nil || i.scope != (inspect.Scope{}) {
+		return formats.Usage("--column, --group and --at look into one file, such as %s", storage.Shown(list.Files[0].Name))
+	}
+	i.all = i.all || i.depth != nil
+	folder, err := inspect.SummarizeFolder(ctx, list, opts, nil)
+	if err != nil {
+		return err
+	}
+	if i.asJSON {
+		err = printJSON(folder)
+	} else {
+		err = printLines(i.view().Folder(folder))
+	}
+	if at := slices.IndexFunc(folder.Files, func(m inspect.Member) bool { return m.Problem != "" }); err == nil && at >= 0 {
+		return fmt.Errorf("%s: %s", folder.Files[at].Name, folder.Files[at].Problem)
+	}
+	return err
+}

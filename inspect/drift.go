@@ -1,0 +1,134 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/inspect/internal/words"
+)
+
+// A Difference is a column that the files of a folder do not agree on.
+type Difference struct {
+	Column    string    `json:"column"`
+	Readings  []Reading `json:"types"`
+	InStructs bool      `json:"-"` // as in a Column
+}
+
+// A Reading is what some files make of a column.
+type Reading struct {
+	Type    string         `json:"type"` // or Missing
+	Files   int            `json:"files"`
+	Example string         `json:"example"` // the path of the first
+	Arrow   arrow.DataType `json:"-"`       // nil if it is missing
+}
+
+// Missing is the type of a column in files that lack it.
+const Missing = "missing"
+
+func (d Difference) String() string {
+	parts := make([]string, len(d.Readings))
+	for i, r := range d.Readings {
+		parts[i] = r.Type + " in " + words.Count(r.Files, "file")
+		if r.Files == 1 {
+			parts[i] = r.Type + " in " + r.Example
+		}
+	}
+	return d.Column + ": " + strings.Join(parts, ", ")
+}
+
+// A variant is a schema that some files share.
+type variant struct {
+	schema   *arrow.Schema
+	columns  []Column
+	inferred bool // the types are those of text, which takes after the other files when they are read together
+
+	files int
+	first string
+}
+
+type variants struct {
+	mutex sync.Mutex
+	known map[string]*variant
+}
+
+func (v *variants) of(f *File) *variant {
+	columns := f.Columns()
+	var key strings.Builder
+	for _, c := range columns {
+		fmt.Fprintf(&key, "%q %s %t,", c.Name, c.Type, f.Format.Text)
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	if v.known == nil {
+		v.known = map[string]*variant{}
+	}
+	if v.known[key.String()] == nil {
+		v.known[key.String()] = &variant{schema: f.Schema(), columns: columns, inferred: f.Format.Text}
+	}
+	return v.known[key.String()]
+}
+
+func (f *Folder) compareSchemas() {
+	var all []*variant
+	for _, m := range f.Files {
+		if v := m.variant; v != nil {
+			if v.files++; v.files == 1 {
+				v.first, all = m.Path, append(all, v)
+			}
+		}
+	}
+	f.Schema, f.Schemas, f.Differences = Schema{arrow.NewSchema(nil, nil)}, len(all), []Difference{}
+	if len(all) == 0 {
+		return
+	}
+	slices.SortStableFunc(all, func(a, b *variant) int { return b.files - a.files })
+	f.Schema = Schema{all[0].schema}
+
+	type sighting struct {
+		Difference
+		parent *sighting
+		in     map[*variant]bool
+	}
+	var order []*sighting
+	named := map[string]*sighting{}
+	for _, v := range all {
+		for _, c := range v.columns {
+			s := named[c.Name]
+			if s == nil {
+				s = &sighting{Difference: Difference{Column: c.Name, InStructs: c.InStructs}, in: map[*variant]bool{}}
+				if c.Parent >= 0 {
+					s.parent = named[v.columns[c.Parent].Name]
+				}
+				named[c.Name], order = s, append(order, s)
+			}
+			if !s.in[v] {
+				s.in[v] = true
+				s.add(v, c.Type, c.Field.Type)
+			}
+		}
+	}
+	for _, s := range order {
+		for _, v := range all {
+			if !s.in[v] && (s.parent == nil || s.parent.in[v]) {
+				s.add(v, Missing, nil)
+			}
+		}
+		if len(s.Readings) > 1 {
+			f.Differences = append(f.Differences, s.Difference)
+		}
+	}
+}
+
+func (d *Difference) add(v *variant, name string, t arrow.DataType) {
+	i := slices.IndexFunc(d.Readings, func(r Reading) bool {
+		return r.Type == name || v.inferred && t != nil && r.Arrow != nil
+	})
+	if i < 0 {
+		i, d.Readings = len(d.Readings), append(d.Readings, Reading{Type: name, Example: v.first, Arrow: t})
+	}
+	d.Readings[i].Files += v.files
+}

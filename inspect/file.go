@@ -1,0 +1,199 @@
+// Package inspect looks inside files and folders, in the same terms for every format.
+//
+// [Open] reads a header or footer. The [File] then gives a [Summary] of its columns and groups,
+// with a byte map, and a layout that is read a node at a time. [SummarizeFolder] describes many
+// files. All of these are plain values, which a [View] draws as text and [Report] holds for JSON.
+//
+// Names and values come as the file has them. Pass them through render.Safe on the way to a terminal.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/internal/storage"
+)
+
+// Options say how to open a file. The zero value is right for most.
+type Options struct {
+	Format string // empty means recognise it
+	Read   formats.ReadOptions
+	Stdin  io.Reader // what the name "-" reads
+
+	// Quick bounds the work whatever the file's size: the types of text come from its first rows,
+	// and rows that only reading would count stay unknown.
+	Quick bool
+}
+
+// A File is an open file, sound or not. Its methods may be called from several goroutines.
+type File struct {
+	Name   string // as it may be shown
+	Format *formats.Format
+	Size   int64
+	Survey formats.Survey
+
+	// Rows reads the table. It is nil if the file is empty, or too damaged to have a schema.
+	Rows formats.File
+
+	// Damage is what stopped the file from opening cleanly. If Rows is there all the same,
+	// the file is text, and Rows passes over its malformed records.
+	Damage error
+
+	source *source
+	quick  bool
+}
+
+// A source counts what is read, and remembers whether the storage failed, which is no fault of the file.
+type source struct {
+	storage.Object
+	read   atomic.Int64
+	failed atomic.Bool
+}
+
+func (s *source) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := s.Object.ReadAt(p, offset)
+	if s.read.Add(int64(n)); err != nil && !errors.Is(err, io.EOF) {
+		s.failed.Store(true)
+	}
+	return n, err
+}
+
+// Open opens one file, which must be closed. Damage is no error: the file shows what it can.
+func Open(ctx context.Context, name string, opts Options) (*File, error) {
+	f := &File{Name: storage.Shown(name), quick: opts.Quick}
+	var object storage.Object
+	var err error
+	if name == storage.Standard {
+		f.Name = "standard input"
+		object, err = storage.Spool(ctx, opts.Stdin)
+	} else {
+		object, err = storage.Open(ctx, name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	f.source = &source{Object: object}
+	if err := f.open(ctx, opts); err != nil {
+		f.Close()
+		return nil, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return f, nil
+}
+
+func (f *File) open(ctx context.Context, opts Options) (err error) {
+	if err := f.source.Complete(); err != nil {
+		return err
+	}
+	if f.Size = f.source.Size(); opts.Format != "" {
+		f.Format, err = all.Named(opts.Format)
+	} else {
+		f.Format, err = all.Recognize(f.Name, f.source, opts.Read.Text.Encoding)
+	}
+	if err != nil && f.IsDamage(err) && all.ByExtension(f.Name) != nil { // broken compression hides what is inside
+		f.Format, f.Damage = all.ByExtension(f.Name), err
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if note := opts.Read.Note; note != nil {
+		opts.Read.Note = func(message string) { note(f.Name + ": " + message) }
+	}
+	switch err := f.openRows(ctx, opts.Read); {
+	case err == nil, errors.Is(err, formats.ErrEmpty):
+		return nil
+	case !f.IsDamage(err):
+		return err
+	default:
+		f.Damage = err
+	}
+	if f.Format.Text {
+		opts.Read.Note, opts.Read.Text.Reject = nil, func(formats.Rejected) error { return nil }
+		_ = f.openRows(ctx, opts.Read) // if this fails too, the first failure says more
+	}
+	return ctx.Err()
+}
+
+func (f *File) openRows(ctx context.Context, opts formats.ReadOptions) error {
+	file, err := f.Format.Open(ctx, f.source, opts)
+	if err == nil && f.Format.Text && !f.quick {
+		err = file.Settle(ctx, nil)
+	}
+	if err != nil {
+		return err
+	}
+	if surveyor, ok := file.(formats.Surveyor); ok {
+		f.Survey = surveyor.Survey()
+	}
+	f.Rows = file
+	return nil
+}
+
+// IsDamage says whether an error from reading the file is the fault of its bytes, rather than of
+// the storage, the options, a limit or something that strata does not read.
+func (f *File) IsDamage(err error) bool {
+	_, misused := errors.AsType[*formats.UsageError](err)
+	excuses := []error{context.Canceled, context.DeadlineExceeded, formats.ErrUnsupported, formats.ErrWiden}
+	if err == nil || misused || f.source.failed.Load() || slices.ContainsFunc(excuses, func(e error) bool { return errors.Is(err, e) }) {
+		return false
+	}
+	// Limits have no error value of their own.
+	return errors.Is(err, formats.ErrCorrupt) || f.Format != nil && !strings.HasSuffix(err.Error(), "raises the limit")
+}
+
+// Schema describes the rows. It is empty if Rows is nil.
+func (f *File) Schema() *arrow.Schema {
+	if f.Rows == nil {
+		return arrow.NewSchema(nil, nil)
+	}
+	return f.Rows.Schema()
+}
+
+// Bytes returns a range of the file, or as much of it as lies within, for a hex view.
+func (f *File) Bytes(offset, length int64) ([]byte, error) {
+	return formats.ReadRange(f.source, offset, min(length, f.Size-offset))
+}
+
+// BytesRead counts what has been asked of the storage so far.
+func (f *File) BytesRead() int64 { return f.source.read.Load() }
+
+// Close frees the copy of piped input.
+func (f *File) Close() { _ = f.source.Close() } // nothing of it is wanted any more
+
+// ErrEnough may be returned by the function that Scan calls, to end the scan without an error.
+var ErrEnough = errors.New("enough rows")
+
+// Scan hands some columns to visit, a batch at a time and in order. It releases the batches.
+func (f *File) Scan(ctx context.Context, columns formats.Projection, visit func(arrow.RecordBatch) error) error {
+	return consume(ctx, func(ctx context.Context, yield func(arrow.RecordBatch) error) error {
+		for split, err := range f.Rows.Splits() {
+			if err == nil {
+				err = split.Read(ctx, formats.Request{Columns: columns}, yield)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}, visit)
+}
+
+func consume(ctx context.Context, read func(context.Context, func(arrow.RecordBatch) error) error, visit func(arrow.RecordBatch) error) error {
+	err := read(ctx, func(batch arrow.RecordBatch) error {
+		defer batch.Release()
+		return visit(batch)
+	})
+	if errors.Is(err, ErrEnough) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,246 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/storage"
+)
+
+// A Listing is the files that a name stands for.
+type Listing struct {
+	Name  string
+	Files []manifest.File
+}
+
+// List expands a file, a folder or a glob.
+func List(ctx context.Context, name string) (Listing, error) {
+	if name == storage.Standard {
+		return Listing{name, []manifest.File{{Entry: storage.Entry{Name: name}}}}, nil
+	}
+	files, err := manifest.List(ctx, name)
+	if err != nil {
+		return Listing{}, fmt.Errorf("%s: %w", storage.Shown(name), err)
+	}
+	return Listing{name, files}, nil
+}
+
+// IsFile says whether the name was that of one file.
+func (l Listing) IsFile() bool { return len(l.Files) == 1 && l.Files[0].Name == l.Name }
+
+// A Folder is many files at a glance.
+type Folder struct {
+	Name   string `json:"name"`
+	Format string `json:"format"` // that of most bytes
+	Bytes  int64  `json:"bytes"`
+	Rows   Count  `json:"rows"`
+
+	Schema      Schema       `json:"schema"` // that of most files
+	Schemas     int          `json:"schemas"`
+	Differences []Difference `json:"schema_differences"`
+
+	Files     []Member   `json:"files"`
+	Keys      []string   `json:"partition_keys"` // of the key=value folders that every file lies in
+	Tree      *Partition `json:"partitions"`
+	Skew      Skew       `json:"skew"`
+	Histogram []Bucket   `json:"histogram"`
+	BytesRead int64      `json:"bytes_read"`
+}
+
+// A Member is a file of a folder.
+type Member struct {
+	Name    string `json:"name"`
+	Path    string `json:"path"` // below the folder, with slashes
+	Format  string `json:"format,omitempty"`
+	Codec   string `json:"codec,omitempty"`
+	Bytes   int64  `json:"bytes"`
+	Rows    Count  `json:"rows"`
+	Problem string `json:"problem,omitempty"` // why it cannot be read
+
+	folders []string
+	read    int64
+	variant *variant
+}
+
+// A Partition is a folder with all that is below it.
+type Partition struct {
+	Name     string       `json:"name"`
+	Files    int          `json:"files"`
+	Bytes    int64        `json:"bytes"`
+	Rows     Count        `json:"rows"`
+	Children []*Partition `json:"children,omitempty"`
+}
+
+// Skew compares the folders that hold files themselves.
+type Skew struct {
+	Partitions   int    `json:"partitions"`
+	MedianBytes  int64  `json:"median_bytes"`
+	MedianFiles  int    `json:"median_files"`
+	Largest      string `json:"largest"`
+	LargestBytes int64  `json:"largest_bytes"`
+}
+
+// A Bucket counts the files with sizes from one number of bytes up to ten times that.
+type Bucket struct {
+	From  int64 `json:"from"`
+	Below int64 `json:"below"`
+	Files int   `json:"files"`
+}
+
+// SummarizeFolder opens every file. Unless it is nil, visit is handed each that opens, from several
+// goroutines, with its index in the listing.
+func SummarizeFolder(ctx context.Context, list Listing, opts Options, visit func(int, *File) error) (*Folder, error) {
+	folder := &Folder{Name: storage.Shown(list.Name), Files: make([]Member, len(list.Files))}
+	var variants variants
+	err := parallel.Each(ctx, len(list.Files), opts.Read.Threads, func(i int) error {
+		listed, m := &list.Files[i], &folder.Files[i]
+		m.Name, m.Rows, m.folders = storage.Shown(listed.Name), formats.Unknown, listed.Folders
+		m.Path = path.Join(path.Join(m.folders...), path.Base(filepath.ToSlash(m.Name)))
+		f, err := Open(ctx, listed.Name, opts.forFile(listed))
+		if err != nil {
+			m.Problem = strings.TrimPrefix(err.Error(), m.Name+": ")
+			return fatal(ctx, err)
+		}
+		defer f.Close()
+		if err := m.describe(ctx, f); err != nil {
+			return err
+		}
+		if f.Rows != nil {
+			m.variant = variants.of(f)
+		}
+		if visit != nil {
+			err = visit(i, f)
+		}
+		m.read = f.BytesRead()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	folder.addUp()
+	folder.compareSchemas()
+	return folder, nil
+}
+
+// forFile reads text in the dialect that its manifest says it was written in.
+func (o Options) forFile(file *manifest.File) Options {
+	if w := file.Written; w != nil {
+		if o.Read.Text.Delimiter = cmp.Or(o.Read.Text.Delimiter, w.Delimiter); w.NoHeader {
+			o.Read.Text.Header, o.Read.Text.Columns = new(false), nil
+			for _, field := range w.Stored.Fields() {
+				o.Read.Text.Columns = append(o.Read.Text.Columns, field.Name)
+			}
+		} else if o.Read.Text.Header == nil {
+			o.Read.Text.Header = new(true)
+		}
+	}
+	return o
+}
+
+// fatal returns an error that would come again for every file.
+func fatal(ctx context.Context, err error) error {
+	if _, misused := errors.AsType[*formats.UsageError](err); misused {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (m *Member) describe(ctx context.Context, f *File) error {
+	m.Format, m.Codec, m.Bytes, m.Rows = f.Format.Name, f.Survey.Codec, f.Size, 0
+	damage := f.Damage
+	if f.Rows != nil {
+		m.Rows = Count(f.Rows.Rows())
+	}
+	if m.Rows == formats.Unknown && !f.quick {
+		s, err := f.Outline(ctx, formats.Effort{})
+		if err != nil {
+			return err
+		}
+		m.Rows, damage = s.Rows, s.Damage
+	}
+	if damage != nil {
+		m.Rows, m.Problem = formats.Unknown, damage.Error()
+	}
+	return nil
+}
+
+func (p *Partition) count(m *Member) {
+	if p.Files, p.Bytes = p.Files+1, p.Bytes+m.Bytes; m.Rows == formats.Unknown || p.Rows == formats.Unknown {
+		p.Rows = formats.Unknown
+	} else {
+		p.Rows += m.Rows
+	}
+}
+
+func (f *Folder) addUp() {
+	f.Tree, f.Keys = &Partition{Name: f.Name}, keysOf(f.Files[0].folders)
+	nodes, holders, byFormat := map[string]*Partition{}, map[string]*Partition{}, map[string]int64{}
+	var own []*Partition // of each folder, only the files directly in it
+	for i := range f.Files {
+		m, node, at := &f.Files[i], f.Tree, ""
+		for _, name := range m.folders {
+			if at = path.Join(at, name); nodes[at] == nil {
+				nodes[at] = &Partition{Name: name}
+				node.Children = append(node.Children, nodes[at])
+			}
+			node = nodes[at]
+			node.count(m)
+		}
+		if holders[at] == nil {
+			holders[at] = &Partition{Name: at}
+			own = append(own, holders[at])
+		}
+		holders[at].count(m)
+		f.Tree.count(m)
+		if byFormat[m.Format] += m.Bytes + 1; f.Format == "" || m.Format != "" && byFormat[m.Format] > byFormat[f.Format] {
+			f.Format = m.Format
+		}
+		if f.BytesRead += m.read; !slices.Equal(f.Keys, keysOf(m.folders)) {
+			f.Keys = []string{}
+		}
+	}
+	f.Bytes, f.Rows, f.Skew, f.Histogram = f.Tree.Bytes, f.Tree.Rows, skewOf(own), histogramOf(f.Files)
+}
+
+func keysOf(folders []string) []string {
+	keys := []string{}
+	for _, name := range folders {
+		if key, _, ok := strings.Cut(name, "="); ok && key != "" {
+			keys = append(keys, manifest.Unescape(key))
+		}
+	}
+	return keys
+}
+
+func skewOf(partitions []*Partition) Skew {
+	s, middle := Skew{Partitions: len(partitions)}, (len(partitions)-1)/2
+	slices.SortStableFunc(partitions, func(a, b *Partition) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	largest := partitions[len(partitions)-1]
+	s.MedianBytes, s.Largest, s.LargestBytes = partitions[middle].Bytes, largest.Name, largest.Bytes
+	slices.SortFunc(partitions, func(a, b *Partition) int { return cmp.Compare(a.Files, b.Files) })
+	s.MedianFiles = partitions[middle].Files
+	return s
+}
+
+func histogramOf(files []Member) []Bucket {
+	buckets := []Bucket{{Below: 1000}}
+	for _, m := range files {
+		i := 0
+		for ; m.Bytes >= buckets[i].Below; i++ {
+			if i+1 == len(buckets) {
+				buckets = append(buckets, Bucket{From: buckets[i].Below, Below: 10 * buckets[i].Below})
+			}
+		}
+		buckets[i].Files++
+	}
+	return buckets[slices.IndexFunc(buckets, func(b Bucket) bool { return b.Files > 0 }):]
+}

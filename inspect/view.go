@@ -1,0 +1,301 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
+)
+
+// A View draws reports as lines of text that are safe on a terminal and no wider than it.
+type View struct {
+	draw.Style
+	Lines int // about how many a report may take; zero means as many as it has
+}
+
+// room is how many lines are left for a list, when so many go to other things.
+func (v View) room(taken int) int {
+	const least = 12
+	if v.Lines == 0 {
+		return 1 << 30
+	}
+	return max(v.Lines-taken, least)
+}
+
+// Summary draws a file at a glance, or the group or column of its scope.
+func (v View) Summary(s *Summary) []string {
+	lines := v.heading(s)
+	if s.Bytes == 0 {
+		return lines
+	}
+	// The tables come first, since the map names only the columns that they show.
+	table, keys := v.columns(s, len(lines)+8)
+	return v.fit(slices.Concat(lines, v.maps(s, keys), table))
+}
+
+// File draws a summary and below it a layout, if that has parts: whole, or else its last few.
+func (v View) File(s *Summary, layout *formats.Node, whole bool) []string {
+	const few = 6
+	lines := v.Summary(s)
+	if len(layout.Children) == 0 {
+		return lines
+	}
+	lines = append(lines, "")
+	if hidden := len(layout.Children) - few; hidden > 0 && !whole && v.Lines > 0 {
+		last := *layout
+		layout, last.Children = &last, last.Children[hidden:]
+		lines = append(lines, v.Dim("… after "+words.Count(hidden, "part")+" that --depth 1 lists:"))
+	}
+	return append(lines, v.Layout(layout)...)
+}
+
+func (v View) fit(lines []string) []string {
+	for i, line := range lines {
+		lines[i] = draw.Fit(line, v.Cells())
+	}
+	return lines
+}
+
+// flow joins short phrases into as few lines as will hold them.
+func (v View) flow(parts ...string) []string {
+	return words.Flow(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ", v.Cells())
+}
+
+func (v View) heading(s *Summary) []string {
+	rows, columns := "", ""
+	switch {
+	case s.Rows == formats.Unknown && s.Damage == nil:
+		rows = "rows not counted"
+	case s.Rows != formats.Unknown:
+		rows = words.Count(int64(s.Rows), "row")
+	}
+	if len(s.Columns) > 0 {
+		columns = words.Count(s.Columns[len(s.Columns)-1].Path[0]+1, "column")
+	}
+	codec := s.Codec
+	if codec == formats.NoCodec {
+		codec = "uncompressed"
+	}
+	lines := v.flow(v.Bold(render.Safe(s.Name)), s.Format, words.Size(s.Bytes), rows, columns, codec)
+
+	facts := []string{describeGroups(s)}
+	if s.Writer != "" {
+		writer, _, _ := strings.Cut(s.Writer, " (build ")
+		facts = append(facts, draw.Fit("written by "+render.Safe(writer), v.Cells()))
+	}
+	if s.Version != "" {
+		facts = append(facts, "version "+s.Version)
+	}
+	for _, d := range s.Facts {
+		facts = append(facts, draw.Fit(phrase(d), v.Cells()))
+	}
+	if len(s.Metadata) > 0 {
+		var keys []string
+		for _, d := range s.Metadata {
+			keys = append(keys, d.Name)
+		}
+		facts = append(facts, draw.Fit("metadata "+render.Safe(words.Some(keys)), v.Cells()))
+	}
+	lines = append(lines, v.flow(facts...)...)
+	if s.Damage != nil {
+		for _, line := range words.Wrap(render.Safe(s.Damage.Error()), v.Cells()) {
+			lines = append(lines, v.Bad(line))
+		}
+	}
+	return lines
+}
+
+func phrase(d formats.Detail) string {
+	name := strings.ReplaceAll(d.Name, "_", " ")
+	switch text, isText := d.Value.(string); {
+	case d.Value == true:
+		return name + " yes"
+	case d.Value == false:
+		return name + " no"
+	case isText && len(text) == 1:
+		return name + " " + strconv.Quote(text)
+	}
+	return name + " " + spell(d.Value)
+}
+
+func describeGroups(s *Summary) string {
+	n := int64(len(s.Groups))
+	switch {
+	case len(s.Columns) == 0:
+		return ""
+	case s.isText && s.Splittable:
+		return "can be split at any record"
+	case s.isText:
+		return "cannot be split: one core reads it from the start"
+	case n <= 1:
+		return words.Count(n, s.GroupKind)
+	}
+	var rows, bytes int64
+	for _, g := range s.Groups {
+		rows, bytes = rows+g.Rows, bytes+g.Length
+	}
+	count := words.Count(n, s.GroupKind)
+	if s.MoreGroups {
+		count = words.Plural(s.GroupKind)
+	}
+	return fmt.Sprintf("%s of about %s and %s", count, words.Count(rows/n, "row"), words.Size(bytes/n))
+}
+
+// A key is a column's letter in the tables and the byte map, with its number among those that have one.
+type keys map[int]int
+
+const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+// maps draws the whole file, and below it one group if the file's map is too coarse to show its columns.
+func (v View) maps(s *Summary, keys keys) []string {
+	const coarse = 4
+	used := map[string]bool{}
+	cells := s.ByteMap(0, s.Bytes, v.Cells())
+	lines := []string{"", v.strip(cells, keys, used)}
+	if ruler := ruler(cells); len(s.Groups) > 1 && ruler != "" {
+		lines = append(lines, v.Dim(ruler))
+	}
+	zoom := 0
+	if s.Scope.Group != nil {
+		zoom = *s.Scope.Group
+	}
+	if s.Columnar && zoom < len(s.Groups) && (len(s.Groups) >= coarse || s.Scope.Group != nil) {
+		g := s.Groups[zoom]
+		label := fmt.Sprintf("%s %d: ", words.Noun(s.GroupKind), zoom)
+		lines = append(lines, v.Dim(label)+v.strip(s.ByteMap(g.Offset, g.Length, v.Cells()-len(label)), keys, used))
+	}
+
+	mixed := "▒ whole rows"
+	switch {
+	case s.Columnar:
+		mixed = "▒ whole " + words.Plural(s.GroupKind)
+	case len(s.Columns) == 0:
+		mixed = "▒ data that can be made out"
+	}
+	var legend []string
+	for _, entry := range []string{"a columns, lettered as below", "+ other columns", mixed, "# metadata and indexes", "! unreadable"} {
+		if mark, _, _ := strings.Cut(entry, " "); used[mark] {
+			legend = append(legend, entry)
+		}
+	}
+	for _, line := range words.Flow(legend, "   ", v.Cells()) {
+		lines = append(lines, v.Dim(line))
+	}
+	return lines
+}
+
+// strip draws cells, and notes which marks it used. In colour, a column's letter is followed by blocks.
+func (v View) strip(cells []Cell, keys keys, used map[string]bool) string {
+	var text strings.Builder
+	for len(cells) > 0 {
+		c, run := cells[0], 1
+		for run < len(cells) && cells[run].Holds == c.Holds && cells[run].Column == c.Column {
+			run++
+		}
+		cells = cells[run:]
+		mark, paint := "#", v.Dim
+		switch key, hasKey := keys[c.Column]; {
+		case c.Holds == HoldsDamage:
+			mark, paint = "!", v.Bad
+		case c.Holds == HoldsAllColumns:
+			mark, paint = "▒", v.Bold
+		case c.Holds == HoldsColumn && hasKey:
+			used["a"] = true
+			fill := letters[key : key+1]
+			if v.Colour {
+				fill = "█"
+			}
+			text.WriteString(v.Series(key, letters[key:key+1]+strings.Repeat(fill, run-1)))
+			continue
+		case c.Holds == HoldsColumn:
+			mark = "+"
+		}
+		used[mark] = true
+		text.WriteString(paint(strings.Repeat(mark, run)))
+	}
+	return text.String()
+}
+
+// ruler numbers the groups where they begin, as many of them as there is room for.
+func ruler(cells []Cell) string {
+	var text string
+	for i, c := range cells {
+		label := "└" + strconv.Itoa(c.Group)
+		if at := draw.Width(text); c.BeginsGroup && (i > at || at == 0) && i+draw.Width(label) <= len(cells) {
+			if c.Holds != HoldsAllColumns || at == 0 || i > at+4 {
+				text += strings.Repeat(" ", i-at) + label
+			}
+		}
+	}
+	return text
+}
+
+// spell prints a detail or a cell of one.
+func spell(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return cmp.Or(render.Safe(value), `""`)
+	case []string:
+		return render.Safe(strings.Join(value, ","))
+	case int64:
+		return humanize.Comma(value)
+	case int32:
+		return humanize.Comma(int64(value))
+	case int:
+		return humanize.Comma(int64(value))
+	}
+	return fmt.Sprint(value)
+}
+
+// grid aligns rows below a header. It leaves out columns with no cells, and narrows the widest of
+// those marked f, which are otherwise as l, until the lines fit so many cells.
+func (v View) grid(layout string, header []string, rows [][]string, cells int) (lines []string, squeezed bool) {
+	const narrowest = 6
+	var kept, widths []int
+	total, aligned := -2, ""
+	for i := range header {
+		width := 0
+		for _, row := range rows {
+			width = max(width, draw.Width(row[i]))
+		}
+		if width > 0 {
+			width = min(max(width, draw.Width(header[i])), cells)
+			kept, widths, total, aligned = append(kept, i), append(widths, width), total+width+2, aligned+layout[i:i+1]
+		}
+	}
+	for ; total > cells; total-- {
+		widest := -1
+		for n := range kept {
+			if aligned[n] == 'f' && widths[n] > narrowest && (widest < 0 || widths[n] >= widths[widest]) {
+				widest = n
+			}
+		}
+		if widest < 0 {
+			squeezed = true
+			break
+		}
+		widths[widest]--
+		squeezed = squeezed || widths[widest] < len("2024-03-01T12:00:00")
+	}
+	table := make([][]string, 0, len(rows)+1)
+	for _, row := range slices.Concat([][]string{header}, rows) {
+		line := make([]string, len(kept))
+		for n, i := range kept {
+			line[n] = draw.Fit(row[i], widths[n])
+		}
+		table = append(table, line)
+	}
+	lines = draw.Columns(aligned, table)
+	lines[0] = v.Dim(lines[0])
+	return lines, squeezed
+}

@@ -1,0 +1,211 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
+)
+
+// The cells of figures, in the order that figureCells gives them.
+var (
+	storageHeader = []string{"size", "", "", "ratio", "encoding"}
+	valuesHeader  = []string{"nulls", "min", "max"}
+)
+
+const storageLayout, valuesLayout = "rlrrf", "rff"
+
+// columns draws the schema tree with its figures: one table if that fits, and else one of how the
+// columns are stored and one of their values.
+func (v View) columns(s *Summary, taken int) ([]string, keys) {
+	if len(s.Columns) == 0 {
+		return nil, nil
+	}
+	if s.Focus >= 0 && s.Columnar && s.Scope.Group == nil && len(s.Groups) > 1 {
+		lines, keys := View{v.Style, 1}.columnTables(s, 0)
+		return append(lines, v.groups(s, taken+len(lines))...), keys
+	}
+	return v.columnTables(s, taken)
+}
+
+func (v View) columnTables(s *Summary, taken int) (lines []string, _ keys) {
+	header := slices.Concat([]string{"", "column", "type"}, storageHeader, valuesHeader)
+	if !s.Columnar {
+		header[3] = "decoded"
+	}
+	shown := pick(s, v.room(taken))
+	rows, keys := v.columnRows(s, shown)
+	table, squeezed := v.grid("lff"+storageLayout+valuesLayout, header, rows, v.Cells())
+	if squeezed {
+		shown = pick(s, max(v.room(taken+2)/2, v.room(1<<30)))
+		rows, keys = v.columnRows(s, shown)
+		table = v.splitTables(header, rows)
+	}
+	lines = append([]string{""}, table...)
+	for _, note := range notes(s, shown) {
+		for _, line := range words.Wrap(note, v.Cells()) {
+			lines = append(lines, v.Dim(line))
+		}
+	}
+	return lines, keys
+}
+
+func (v View) splitTables(header []string, rows [][]string) []string {
+	cut := len(header) - len(valuesHeader)
+	lines, _ := v.grid("lff"+storageLayout, header[:cut], rows, v.Cells())
+	var values [][]string
+	for _, row := range rows {
+		values = append(values, slices.Concat(row[:2], row[cut:]))
+	}
+	if !slices.ContainsFunc(values, func(row []string) bool { return strings.Join(row[2:], "") != "" }) {
+		return lines
+	}
+	more, _ := v.grid("lf"+valuesLayout, slices.Concat(header[:2], valuesHeader), values, v.Cells())
+	return slices.Concat(lines, []string{""}, more)
+}
+
+// pick chooses the columns of the scope, or if they are too many the largest, in the schema's order.
+func pick(s *Summary, most int) (shown []int) {
+	for i, c := range s.Columns {
+		if s.Focus < 0 || within(c.Path, s.Columns[s.Focus].Path) {
+			shown = append(shown, i)
+		}
+	}
+	if len(shown) > most {
+		// A parent is as large as its children and comes before them, so none is left without it.
+		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(s.Columns[b].Bytes, s.Columns[a].Bytes) })
+		shown = shown[:most]
+		slices.Sort(shown)
+	}
+	return shown
+}
+
+func (s *Summary) columnBytes() (total, largest int64) {
+	for _, c := range s.Columns {
+		if c.Parent < 0 {
+			total, largest = total+c.Bytes, max(largest, c.Bytes)
+		}
+	}
+	return total, largest
+}
+
+func (v View) columnRows(s *Summary, shown []int) (rows [][]string, _ keys) {
+	keys := keys{}
+	total, largest := s.columnBytes()
+	for n, i := range shown {
+		c, letter, colour := &s.Columns[i], "", n
+		if s.Columnar && c.Leaf && len(keys) < len(letters) {
+			colour = len(keys)
+			keys[i], letter = colour, v.Series(colour, letters[colour:colour+1])
+		}
+		name := v.Dim(c.Branch) + render.Safe(c.Field.Name)
+		if i == s.Focus {
+			name = render.Safe(c.Name)
+		}
+		kind := render.Safe(c.Type)
+		if s.Focus >= 0 && c.Physical != "" {
+			kind += " as " + c.Physical
+		}
+		cells := v.figureCells(&c.Figures, total, largest)
+		if cells[1] = v.Series(colour, cells[1]); !c.Leaf {
+			cells[1] = v.Dim(draw.Bar(float64(c.Bytes)/float64(largest), barCells))
+		}
+		rows = append(rows, append([]string{letter, name, kind}, cells...))
+	}
+	return rows, keys
+}
+
+const barCells = 8
+
+func (v View) figureCells(f *Figures, total, largest int64) []string {
+	cells := make([]string, len(storageHeader)+len(valuesHeader))
+	if total > 0 {
+		cells[0], cells[1], cells[2] = words.Size(f.Bytes), draw.Bar(float64(f.Bytes)/float64(largest), barCells), words.Percent(f.Bytes, total)
+	}
+	if f.Ratio > 0 {
+		cells[3] = fmt.Sprintf("%.1f×", f.Ratio)
+	}
+	cells[4] = shortEncodings(f)
+	if f.Nulls != formats.Unknown {
+		cells[5] = spell(int64(f.Nulls))
+	}
+	for i, bound := range []*string{f.Min, f.Max} {
+		if bound != nil {
+			cells[6+i] = spell(*bound)
+		}
+	}
+	if f.Min == nil && f.Max == nil && (f.Bounds == formats.Absent || f.Bounds == formats.Distrusted) {
+		cells[6] = v.Warn("(" + string(f.Bounds) + ")")
+	}
+	return cells
+}
+
+// shorter abbreviates the words that formats name their encodings with. JSON and layouts have them whole.
+var shorter = strings.NewReplacer(
+	"RLE_DICTIONARY", "dict", "PLAIN_DICTIONARY", "dict", "DICTIONARY", "dict", "_V2", "",
+	"_BINARY_PACKED", "", "_LENGTH_BYTE_ARRAY", "-length", "_BYTE_ARRAY", "-prefix", "BYTE_STREAM_", "byte-",
+)
+
+func shortEncodings(f *Figures) string {
+	names := slices.Clone(f.Encodings)
+	if f.Bloom {
+		names = append(names, "bloom")
+	}
+	return strings.ToLower(shorter.Replace(strings.Join(names, "+")))
+}
+
+func notes(s *Summary, shown []int) (notes []string) {
+	if g := s.Scope.Group; g != nil {
+		notes = append(notes, fmt.Sprintf("The figures are for %s %d.", words.Noun(s.GroupKind), *g))
+	} else if s.Measured > 0 && Count(s.Measured) != s.Rows {
+		notes = append(notes, "Nulls and bounds are those of the first "+words.Count(s.Measured, "row")+".")
+	}
+	all, bytes := pick(s, len(s.Columns)), int64(0)
+	if len(shown) == len(all) {
+		return notes
+	}
+	for _, i := range shown {
+		if s.Columns[i].Leaf {
+			bytes += s.Columns[i].Bytes
+		}
+	}
+	total, _ := s.columnBytes()
+	return append(notes, fmt.Sprintf("The largest %d of %s fields, with %s of the bytes. --all lists every one.",
+		len(shown), spell(len(all)), words.Percent(bytes, total)))
+}
+
+// groups draws the scope's column in each group: the first and the last, if they are too many.
+func (v View) groups(s *Summary, taken int) []string {
+	var total, largest int64
+	for _, g := range s.Groups {
+		total, largest = total+g.Column.Bytes, max(largest, g.Column.Bytes)
+	}
+	shown, half := s.Groups, v.room(taken)/2
+	if len(shown) > 2*half+1 {
+		shown = slices.Concat(shown[:half], shown[len(shown)-half:])
+	}
+	var rows [][]string
+	for _, g := range shown {
+		cells := v.figureCells(g.Column, total, largest)
+		cells[1], cells[2] = "", "" // the bounds need the room
+		rows = append(rows, append([]string{spell(g.Index), spell(g.Rows)}, cells...))
+	}
+	header := slices.Concat([]string{words.Noun(s.GroupKind), "rows"}, storageHeader, valuesHeader)
+	layout := "rr" + storageLayout + valuesLayout
+	lines, squeezed := v.grid(layout, header, rows, v.Cells())
+	if squeezed {
+		for _, row := range rows {
+			row[5], row[6] = "", ""
+		}
+		lines, _ = v.grid(layout, header, rows, v.Cells())
+	}
+	if hidden := len(s.Groups) - len(shown); hidden > 0 {
+		lines = slices.Insert(lines, 1+half, v.Dim("… "+spell(hidden)+" more; --all lists every one"))
+	}
+	return append([]string{""}, lines...)
+}

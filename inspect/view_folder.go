@@ -1,0 +1,148 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
+)
+
+// Folder draws the partition tree, the sizes of the files, and where their schemas differ.
+func (v View) Folder(f *Folder) []string {
+	rows, keys, skew := "", "", ""
+	if f.Rows != formats.Unknown {
+		rows = words.Count(int64(f.Rows), "row")
+	}
+	if f.Skew.Partitions > 1 {
+		keys = words.Count(f.Skew.Partitions, "partition")
+		if len(f.Keys) > 0 {
+			keys += " by " + render.Safe(strings.Join(f.Keys, ", "))
+		}
+		skew = fmt.Sprintf("the largest is %.1f× the median of %s", float64(f.Skew.LargestBytes)/float64(max(f.Skew.MedianBytes, 1)), words.Size(f.Skew.MedianBytes))
+	}
+	head := v.flow(v.Bold(render.Safe(f.Name)), describeFormats(f), words.Size(f.Bytes), rows, words.Count(f.Schema.NumFields(), "column"))
+	head = append(head, v.flow(keys, skew)...)
+
+	var problems, differences []string
+	for _, m := range f.Files {
+		if m.Problem != "" {
+			problems = append(problems, m.Path+": "+m.Problem)
+		}
+	}
+	for _, d := range f.Differences {
+		differences = append(differences, d.String())
+	}
+	tail := slices.Concat(
+		v.histogram(f.Histogram),
+		v.listing(v.Warn("The files' schemas differ"), differences),
+		v.listing(v.Bad(words.Count(len(problems), "file")+" cannot be read"), problems),
+	)
+	if len(differences) == 0 && len(f.Files) > 1 && f.Schemas > 0 {
+		tail = append(tail, "", "The files agree on their columns.")
+	}
+	return v.fit(slices.Concat(head, v.partitions(f, v.room(len(head)+len(tail)+4)), tail))
+}
+
+func describeFormats(f *Folder) string {
+	var names []string
+	for _, m := range f.Files {
+		if m.Format != "" && !slices.Contains(names, m.Format) {
+			names = append(names, m.Format)
+		}
+	}
+	return words.Count(len(f.Files), strings.TrimSpace(words.Some(names)+" file"))
+}
+
+func (v View) listing(title string, items []string) (lines []string) {
+	const few = 5
+	if len(items) == 0 {
+		return nil
+	}
+	lines = []string{"", title}
+	for i, item := range items {
+		if i == few && v.Lines > 0 {
+			return append(lines, v.Dim("  … "+spell(len(items)-few)+" more; --all lists every one"))
+		}
+		for n, line := range words.Wrap(render.Safe(item), v.Cells()-4) {
+			lines = append(lines, strings.Repeat(" ", 2+2*min(n, 1))+line)
+		}
+	}
+	return lines
+}
+
+func (v View) histogram(buckets []Bucket) []string {
+	most := slices.MaxFunc(buckets, func(a, b Bucket) int { return a.Files - b.Files }).Files
+	size := func(bytes int64) string { return strings.Replace(words.Size(bytes), ".0", "", 1) }
+	var rows [][]string
+	for _, b := range buckets {
+		rows = append(rows, []string{size(b.From) + " to " + size(b.Below), spell(b.Files), draw.Bar(float64(b.Files)/float64(most), 3*barCells)})
+	}
+	lines, _ := v.grid("lrl", []string{"file size", "files", ""}, rows, v.Cells())
+	return append([]string{""}, lines...)
+}
+
+// partitions draws as many whole levels of the tree as fit, or else the largest parts of the first.
+// A folder with none inside it shows its files.
+func (v View) partitions(f *Folder, room int) []string {
+	top, heading := f.Tree.Children, "partition"
+	if len(top) == 0 {
+		heading = "file"
+		for _, m := range f.Files {
+			top = append(top, &Partition{Name: m.Path, Bytes: m.Bytes, Rows: m.Rows})
+		}
+	}
+	// A chain of lone folders would take the room and tell nothing.
+	prefix := ""
+	for len(top) == 1 && len(top[0].Children) > 0 {
+		prefix, top = prefix+top[0].Name+"/", top[0].Children
+	}
+	levels, hidden := 0, max(len(top)-room, 0)
+	for level, left := top, room; len(level) > 0 && len(level) <= left; levels++ {
+		left -= len(level)
+		var next []*Partition
+		for _, p := range level {
+			next = append(next, p.Children...)
+		}
+		level = next
+	}
+	bySize := func(a, b *Partition) int { return cmp.Compare(b.Bytes, a.Bytes) }
+	if hidden > 0 {
+		top = slices.SortedStableFunc(slices.Values(top), bySize)[:room]
+	}
+	largest := slices.MinFunc(top, bySize).Bytes
+
+	var rows [][]string
+	var add func(p *Partition, branch, passing string, level int)
+	add = func(p *Partition, branch, passing string, level int) {
+		row := []string{branch + render.Safe(p.Name), "", "", words.Size(p.Bytes), draw.Bar(float64(p.Bytes)/float64(largest), 2*barCells), words.Percent(p.Bytes, f.Bytes)}
+		if p.Files > 0 {
+			row[1] = spell(p.Files)
+		}
+		if p.Rows != formats.Unknown {
+			row[2] = spell(int64(p.Rows))
+		}
+		rows = append(rows, row)
+		for i, child := range p.Children {
+			switch {
+			case level >= levels:
+			case i < len(p.Children)-1:
+				add(child, passing+"├ ", passing+"│ ", level+1)
+			default:
+				add(child, passing+"└ ", passing+"  ", level+1)
+			}
+		}
+	}
+	for _, p := range top {
+		add(p, render.Safe(prefix), "", 1)
+	}
+	lines, _ := v.grid("frrrlr", []string{heading, "files", "rows", "size", "", ""}, rows, v.Cells())
+	if hidden > 0 {
+		lines = append(lines, v.Dim("… "+spell(hidden)+" smaller; --all lists every one"))
+	}
+	return append([]string{""}, lines...)
+}
