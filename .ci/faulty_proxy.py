@@ -1,0 +1,88 @@
+"""A proxy in front of S3 that counts what passes, and can break it."""
+
+import http.client
+import random
+import re
+import threading
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+# What may befall a request. Only the first two keep it from the store.
+REFUSE, DROP, LOSE_ANSWER, CUT_ANSWER = FAULTS = ("refuse", "drop", "lose answer", "cut answer")
+
+Meddler = Callable[[str, str], str | None]  # from a method and a path to a fault
+
+
+def at_random(share: float) -> Meddler:
+    chance = random.Random(1)
+    return lambda _method, _path: chance.choice(FAULTS) if chance.random() < share else None
+
+
+class Proxy(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, endpoint: str, meddle: Meddler = lambda _method, _path: None) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.upstream = urlsplit(endpoint).netloc
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.meddle = meddle
+        self.lock = threading.Lock()
+        self.requests = self.bytes = self.faults = self.uploads_started = 0
+        self.unfinished: set[bytes] = set()  # as the store's own answers tell
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_: object) -> None:
+        """A client may hang up whenever it likes."""
+
+    def note(self, method: str, path: str, status: int, answer: bytes) -> None:
+        with self.lock:
+            self.bytes += len(answer)
+            if method == "POST" and (started := re.search(rb"<UploadId>(.*?)<", answer)):
+                self.uploads_started += 1
+                self.unfinished.add(started[1])
+            elif method in ("POST", "DELETE") and status < 300 and (ended := re.search(r"uploadId=([^&]*)", path)):
+                self.unfinished.discard(ended[1].encode())
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Proxy
+
+    def relay(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        with self.server.lock:
+            fault = self.server.meddle(self.command, self.path)
+            self.server.requests += 1
+            self.server.faults += fault is not None
+        self.close_connection = fault is not None
+        if fault == REFUSE:
+            self.send_error(503)
+        if fault in (REFUSE, DROP):
+            return
+
+        upstream = http.client.HTTPConnection(self.server.upstream)
+        upstream.request(self.command, self.path, body, dict(self.headers))  # Host too, which is signed
+        response = upstream.getresponse()
+        answer = response.read()
+        upstream.close()
+        self.server.note(self.command, self.path, response.status, answer)
+        if fault == LOSE_ANSWER:
+            return
+        self.send_response_only(response.status)
+        for name, value in response.getheaders():
+            if name.lower() not in ("content-length", "transfer-encoding", "connection"):
+                self.send_header(name, value)
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer[: len(answer) // 2] if fault == CUT_ANSWER else answer)
+
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
+
+    def log_message(self, *_: object) -> None:
+        pass
