@@ -8,7 +8,6 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -20,9 +19,6 @@ import (
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 )
-
-// mostPageRows is how closely a filter can home in on rows through the page index.
-const mostPageRows = 8192
 
 var errPageTooLarge = errors.New("a row takes more than the 2 GiB that a Parquet page holds")
 
@@ -39,7 +35,6 @@ type encodedChunk struct {
 // A chunkWriter encodes one leaf of a group, a page at a time so that each stays in cache.
 type chunkWriter struct {
 	draft
-	compat     bool
 	compressor codec.Sparing
 	dictionary dictionaryBuilder
 
@@ -50,17 +45,16 @@ type chunkWriter struct {
 	plain, stored     []byte // the page before and after compression
 }
 
-func (w *writer) encodeChunk(ctx context.Context, r *route, tables []column.View, rows int64) (*encodedChunk, error) {
+func (w *writer) encodeChunk(ctx context.Context, r *route, stretches []stretch, rows int64) (*encodedChunk, error) {
 	c := &chunkWriter{
-		draft:      draft{route: r, values: encoding.NewBuffer(r.physical, r.width)},
-		compat:     w.opts.Compat,
+		draft:      draft{route: r, compat: w.opts.Compat, values: encoding.NewBuffer(r.physical, r.width)},
 		compressor: codec.Sparing{Codec: w.codec},
-		dictionary: newDictionaryBuilder(r.leaf, rows, w.opts.Compat),
+		dictionary: newDictionaryBuilder(r.leaf, rows),
 		done:       encodedChunk{column: &meta.Column{Type: r.physical, Path: r.path, Codec: writtenCodecs[w.codec.Kind]}},
 	}
 	defer c.free()
-	for i := range tables {
-		if err := cmp.Or(ctx.Err(), c.addTable(&tables[i], w.opts.PageSize)); err != nil {
+	for i := range stretches {
+		if err := cmp.Or(ctx.Err(), c.addStretch(&stretches[i], w.opts.PageSize)); err != nil {
 			return nil, err
 		}
 	}
@@ -78,22 +72,21 @@ func (c *chunkWriter) free() {
 	pool.Put(c.hashes)
 }
 
-// addTable fills pages with whole rows. A row larger than a page gets one to itself.
-func (c *chunkWriter) addTable(table *column.View, pageSize int64) (err error) {
-	for from := 0; from < table.Len && err == nil; {
-		n := min(table.Len-from, mostPageRows-c.rows)
-		if room := pageSize - c.size; c.sizeOf(table, from, from+n) > room {
-			n = sort.Search(n, func(i int) bool { return c.sizeOf(table, from, from+i+1) > room })
+// addStretch joins stretches while they fit a page, unless integers would lose their deltas by it.
+func (c *chunkWriter) addStretch(s *stretch, pageSize int64) error {
+	worthDeltas := (c.physical == meta.Int32 || c.physical == meta.Int64) && c.allowsDeltas() && c.rows >= leastSample
+	if worthDeltas || c.rows+s.rows > mostPageRows || c.size+s.sizeIn(c.route) > pageSize {
+		if err := c.flush(); err != nil {
+			return err
 		}
-		if n == 0 && c.rows > 0 {
-			err = c.flush()
-			continue
-		}
-		n = max(n, 1)
-		err = c.add(table, from, from+n)
-		from += n
 	}
-	return err
+	c.joined = c.rows > 0
+	for _, p := range s.pieces {
+		if err := c.add(p.table, p.from, p.to); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // flush encodes the draft as a data page.
@@ -182,23 +175,27 @@ func (c *chunkWriter) encodeValues() (meta.Encoding, *column.Buffer) {
 	}
 	c.addToBloom(c.values)
 	var how meta.Encoding
-	c.plain, how = appendDirect(c.plain, c.physical, c.values, c.compat)
+	c.plain, how = c.appendDirect(c.plain)
 	return how, c.values
 }
 
-// appendDirect encodes values without a dictionary. Floats stay PLAIN, since Spark's vectorized
+// allowsDeltas keeps DELTA_BINARY_PACKED to pages that no reader enters midway. Spark 4.1, having
+// skipped into such a page, may start again from its first value, and silently return wrong ones.
+func (d *draft) allowsDeltas() bool { return !d.compat && !d.joined }
+
+// appendDirect encodes the values without a dictionary. Floats stay PLAIN, since Spark's vectorized
 // reader lacks BYTE_STREAM_SPLIT.
-func appendDirect(dst []byte, t meta.Type, values *column.Buffer, compat bool) ([]byte, meta.Encoding) {
+func (d *draft) appendDirect(dst []byte) ([]byte, meta.Encoding) {
 	switch {
-	case compat || values.Len == 0:
-	case t == meta.Int32:
-		return encoding.AppendDeltas(dst, pool.As[int32](values.Values)), meta.DeltaBinaryPacked
-	case t == meta.Int64:
-		return encoding.AppendDeltas(dst, pool.As[int64](values.Values)), meta.DeltaBinaryPacked
-	case t == meta.ByteArray:
-		return encoding.AppendDeltaLengths(dst, values), meta.DeltaLengthByteArray
+	case d.values.Len == 0:
+	case d.physical == meta.Int32 && d.allowsDeltas():
+		return encoding.AppendDeltas(dst, pool.As[int32](d.values.Values)), meta.DeltaBinaryPacked
+	case d.physical == meta.Int64 && d.allowsDeltas():
+		return encoding.AppendDeltas(dst, pool.As[int64](d.values.Values)), meta.DeltaBinaryPacked
+	case d.physical == meta.ByteArray && !d.compat:
+		return encoding.AppendDeltaLengths(dst, d.values), meta.DeltaLengthByteArray
 	}
-	return encoding.AppendPlain(dst, values), meta.Plain
+	return encoding.AppendPlain(dst, d.values), meta.Plain
 }
 
 func (c *chunkWriter) addToBloom(values *column.Buffer) {

@@ -25,7 +25,6 @@ const (
 // sample shows that it will not pay. Later pages do without.
 type dictionaryBuilder struct {
 	groupRows int64
-	compat    bool
 
 	interner       *columnar.Interner
 	closed, judged bool
@@ -34,14 +33,14 @@ type dictionaryBuilder struct {
 	subset         *column.Buffer
 }
 
-func newDictionaryBuilder(l *leaf, groupRows int64, compat bool) dictionaryBuilder {
+func newDictionaryBuilder(l *leaf, groupRows int64) dictionaryBuilder {
 	if l.physical == meta.Boolean || l.logical.ID() == arrow.NULL {
 		return dictionaryBuilder{closed: true}
 	}
 	return dictionaryBuilder{
-		groupRows: groupRows, compat: compat,
-		interner: columnar.NewInterner(encoding.NewBuffer(l.physical, l.width), largestDictionary, groupRows),
-		subset:   encoding.NewBuffer(l.physical, l.width),
+		groupRows: groupRows,
+		interner:  columnar.NewInterner(encoding.NewBuffer(l.physical, l.width), largestDictionary, groupRows),
+		subset:    encoding.NewBuffer(l.physical, l.width),
 	}
 }
 
@@ -89,7 +88,7 @@ func (b *dictionaryBuilder) pays(page *draft) bool {
 	distinct := b.expectedEntries(sampled, total)
 	size := distinct * float64(len(entries.Values)+4*max(len(entries.Offsets)-1, 0)) / float64(entries.Len)
 
-	direct, how := appendDirect(nil, page.physical, page.values, b.compat)
+	direct, how := page.appendDirect(nil)
 	defer pool.Put(direct)
 	without := float64(len(direct)) / sampled * total
 	if how != meta.DeltaBinaryPacked {

@@ -12,7 +12,9 @@ import (
 // A draft is the levels and physical values of a page that is not yet encoded.
 type draft struct {
 	*route
-	rows, count int // count is of levels
+	compat      bool
+	joined      bool // it holds more than one stretch
+	rows, count int  // count is of levels
 	size        int64
 	def, rep    []int32 // def stays empty while every row is one value
 	values      *column.Buffer

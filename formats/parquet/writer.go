@@ -144,8 +144,9 @@ func (u *unit) Size() (size int64) {
 func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
 	u := &unit{group.Rows(), make([]*encodedChunk, len(w.routes))}
 	return u, columnar.Encode(group, w.mapping, func(tables []column.View) error {
+		stretches := cutStretches(tables, w.routes, w.opts.PageSize)
 		return parallel.Each(ctx, len(w.routes), w.opts.Threads, func(i int) (err error) {
-			if u.chunks[i], err = w.encodeChunk(ctx, &w.routes[i], tables, u.rows); err != nil {
+			if u.chunks[i], err = w.encodeChunk(ctx, &w.routes[i], stretches, u.rows); err != nil {
 				return fmt.Errorf("column %q: %w", w.routes[i].name(), err)
 			}
 			return nil
