@@ -74,7 +74,7 @@ start_hdfs() {
 
   local jars server=org.apache.hadoop.hdfs.server
   jars=$(find "$STRATA_CACHE/hadoop" -type d -name jars -print -quit)
-  local java=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$conf:$jars/*")
+  local java=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "-Djava.io.tmpdir=$dir" -cp "$conf:$jars/*")
   "${java[@]}" $server.namenode.NameNode -format -force >"$dir/format.log" 2>&1
   launch namenode "${java[@]}" $server.namenode.NameNode
   launch datanode "${java[@]}" $server.datanode.DataNode

@@ -13,6 +13,7 @@ import (
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/storage"
 )
 
 const (
@@ -58,7 +59,7 @@ func (c *console) say(message string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.erase()
-	c.print("strata: " + render.Safe(message) + "\n")
+	c.print("strata: " + render.Safe(storage.Censor(message)) + "\n")
 }
 
 func (c *console) note(message string) {

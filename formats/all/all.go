@@ -19,6 +19,7 @@ import (
 	"github.com/strata/strata/formats/parquet"
 	"github.com/strata/strata/formats/xml"
 	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/suggest"
 )
 
@@ -46,7 +47,7 @@ func Named(name string) (*formats.Format, error) {
 
 // ByExtension returns the format that a file's name claims, perhaps before .gz or its like, or nil.
 func ByExtension(name string) *formats.Format {
-	name, _ = codec.CutExtension(name)
+	name, _ = codec.CutExtension(storage.Shown(name)) // without a web address's query
 	extension := strings.ToLower(path.Ext(name))
 	return find(func(f *formats.Format) bool { return slices.Contains(f.Extensions, extension) })
 }

@@ -16,7 +16,7 @@ import (
 
 // An Entry is a file that an input stands for.
 type Entry struct {
-	Name    string   // fit to show, so without a web address's query or password: use Open to read it
+	Name    string   // it may hold a secret, which Shown removes
 	Folders []string // those between the folder or glob that was given and the file
 
 	open func(context.Context) (Object, error)

@@ -16,11 +16,7 @@ import (
 func listRemote(ctx context.Context, store Store, name string) ([]Entry, error) {
 	object, err := store.Open(ctx, name)
 	if err == nil {
-		entry := Entry{Name: name, open: once(object, store, name)}
-		if locate(name).isWeb() {
-			entry.Name = Shown(name)
-		}
-		return []Entry{entry}, nil
+		return []Entry{{Name: name, open: once(object, store, name)}}, nil
 	}
 	d, canList := store.(driver)
 	denied := errors.Is(err, fs.ErrPermission) // as keys that reach only below a folder are

@@ -38,7 +38,7 @@ func TestASignedAddressIsUsedAndNotShown(t *testing.T) {
 	})
 	entry := must(List(t.Context(), strings.Replace(site, "//", "//me:hush@", 1)+"/a.csv?sig=hush"))(t)[0]
 	for range 2 {
-		if got := must(readAll(must(entry.Open(t.Context()))(t)))(t); entry.Name != site+"/a.csv" || !bytes.Equal(got, data) {
+		if got := must(readAll(must(entry.Open(t.Context()))(t)))(t); Shown(entry.Name) != site+"/a.csv" || !bytes.Equal(got, data) {
 			t.Errorf("%s has %d bytes", entry.Name, len(got))
 		}
 	}
