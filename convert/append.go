@@ -94,7 +94,7 @@ func (d *destination) writeAppended(ctx context.Context, schema *arrow.Schema, r
 		fitted, err := fit(batch)
 		return fitted, d.misfit(err)
 	})
-	if err := pipeline.Encode(ctx, rows, namedWriter{e.Writer, d}, budget, appended); err != nil || !d.format.Text {
+	if err := pipeline.Encode(ctx, d.sent.Tap(rows), namedWriter{e.Writer, d}, budget, appended); err != nil || !d.format.Text {
 		return err
 	}
 

@@ -63,6 +63,9 @@ type Output struct {
 	// Append adds the rows to the file, if there is one, in its own schema and dialect.
 	Append bool
 
+	// Verify reads the output back and compares it with the rows sent, before it is published.
+	Verify bool
+
 	// NewWriter, if set, takes the place of a format's.
 	NewWriter func(io.Writer, *arrow.Schema) formats.Writer
 }
@@ -94,6 +97,10 @@ func Run(ctx context.Context, in Input, out Output) (Report, error) {
 	err = j.attempt(ctx, !dst.Staged() || dst.existing != nil, dst.Restart, func(schema *arrow.Schema, rows pipeline.Rows) error {
 		return dst.write(ctx, schema, rows, in.Budget, j.meter.addRows)
 	})
+	if err == nil && out.Verify {
+		j.meter.rename("verifying")
+		err = dst.verify(ctx, in)
+	}
 	if err == nil {
 		err = j.finish(ctx)
 	}
@@ -115,7 +122,8 @@ func Count(ctx context.Context, in Input) (Report, error) {
 	if _, err := j.plan(ctx, false); err != nil { // only to check the names
 		return Report{}, err
 	}
-	if rows := j.rowsExpected(); rows != formats.Unknown && in.Rejects == "" && in.Where == "" {
+	j.SortBy = nil
+	if rows := j.rowsExpected(); rows != formats.Unknown && in.Rejects == "" {
 		return Report{Rows: rows}, nil
 	}
 	err = j.drain(ctx)
@@ -129,12 +137,12 @@ func Schema(ctx context.Context, in Input) (*arrow.Schema, error) {
 		return nil, err
 	}
 	defer j.close()
-	scan, err := j.plan(ctx, true)
+	p, err := j.plan(ctx, true)
 	if err == nil && in.Rejects != "" {
 		err = j.drain(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return scan.Schema(), nil
+	return p.schema, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/convert/compare"
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
@@ -25,12 +26,23 @@ type destination struct {
 	format  *formats.Format
 	written int64
 
-	existing *existing // what is appended to, if anything
+	existing *existing           // what is appended to, if anything
+	sent     *compare.Transcript // nil unless it is to be verified
 }
 
 const streamFormat = "jsonl"
 
-func newDestination(ctx context.Context, out Output, in Input) (d *destination, err error) {
+func newDestination(ctx context.Context, out Output, in Input) (*destination, error) {
+	d, err := openDestination(ctx, out, in)
+	if err == nil && out.Verify {
+		if err = d.prepareToVerify(); err != nil {
+			d.Abort()
+		}
+	}
+	return d, err
+}
+
+func openDestination(ctx context.Context, out Output, in Input) (d *destination, err error) {
 	d = &destination{opts: out, name: out.Path}
 	if d.format, err = outputFormat(out); err != nil {
 		return nil, err
@@ -105,11 +117,19 @@ func (d *destination) Write(p []byte) (int, error) {
 }
 
 func (d *destination) Restart() error {
-	d.written = 0
+	if d.written = 0; d.sent != nil {
+		d.sent.Close()
+		d.sent = new(compare.Transcript)
+	}
 	return d.fail(d.Output.Restart())
 }
 
 func (d *destination) Commit() error { return d.fail(d.Output.Commit()) }
+
+func (d *destination) Abort() {
+	d.sent.Close()
+	d.Output.Abort()
+}
 
 func (d *destination) newWriter(schema *arrow.Schema) (formats.Writer, error) {
 	if d.opts.NewWriter != nil {
@@ -127,7 +147,7 @@ func (d *destination) write(ctx context.Context, schema *arrow.Schema, rows pipe
 	if err != nil {
 		return err
 	}
-	return pipeline.Encode(ctx, rows, w, budget, appended)
+	return pipeline.Encode(ctx, d.sent.Tap(rows), w, budget, appended)
 }
 
 // A namedWriter puts the destination's name on a writer's errors.

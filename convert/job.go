@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/convert/aggregate"
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/storage"
@@ -17,16 +18,15 @@ import (
 // A job is the reading side of a run.
 type job struct {
 	Input
-	table   *pushdown.Table
-	query   pushdown.Query
-	rejects *rejects // nil unless asked for
-	meter   *meter
+	table    *pushdown.Table
+	grouping *aggregate.Grouping // nil unless asked for
+	rejects  *rejects            // likewise
+	meter    *meter
 }
 
 // start opens the input of a job that will write the given file, if any.
 func start(ctx context.Context, in Input, output string) (j *job, err error) {
 	j = &job{Input: in, meter: newMeter(in.Progress)}
-	j.query = pushdown.Query{Derive: in.Derive, Where: in.Where, Timezone: in.Timezone, NoPushdown: in.NoPushdown, Select: in.Select}
 	opts := pushdown.Options{
 		Read:      formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note},
 		Schema:    in.Schema,
@@ -37,10 +37,14 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 	if opts.Stdin == nil {
 		opts.Stdin = os.Stdin
 	}
-	if in.Limit != nil && in.Where == "" {
-		if opts.Read.Text.MaxRows = max(*in.Limit, 1); *in.Limit < 0 {
-			err = formats.Usage("--limit cannot be negative")
-		}
+	if len(in.GroupBy)+len(in.Aggregates) > 0 {
+		j.grouping, err = aggregate.Parse(in.GroupBy, in.Aggregates)
+		opts.Read.Text.KeepOffsets = false // one instant is one key, however it was written
+	}
+	if in.Limit != nil && *in.Limit < 0 {
+		err = formats.Usage("--limit cannot be negative")
+	} else if in.Limit != nil && in.Where == "" && !j.rearranges() {
+		opts.Read.Text.MaxRows = max(*in.Limit, 1)
 	}
 	if in.Rejects != "" {
 		j.rejects = &rejects{}
@@ -63,30 +67,18 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 	return j, nil
 }
 
-func (j *job) plan(ctx context.Context, settled bool) (*pushdown.Scan, error) {
-	j.meter.begin("checking types", j.table.Bytes(), formats.Unknown)
-	if settled {
-		return j.table.Settle(ctx, j.query)
-	}
-	return j.table.Plan(ctx, j.query)
-}
-
 // attempt hands the rows to consume. If their types were a guess that proves wrong,
 // it settles them, calls restart, and hands over the rows again.
 func (j *job) attempt(ctx context.Context, settled bool, restart func() error, consume func(*arrow.Schema, pipeline.Rows) error) error {
-	scan, err := j.plan(ctx, settled)
+	p, err := j.plan(ctx, settled)
 	if err == nil {
 		err = j.rejects.begin(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	rows := pipeline.Decode(scan, j.Budget)
-	if j.Limit != nil {
-		rows = pipeline.Limit(rows, *j.Limit)
-	}
 	j.meter.begin("reading", j.table.Bytes(), j.rowsExpected())
-	switch err = consume(scan.Schema(), rows); {
+	switch err = consume(p.schema, p.rows); {
 	case !errors.Is(err, formats.ErrWiden):
 		return err
 	case settled:
@@ -100,7 +92,7 @@ func (j *job) attempt(ctx context.Context, settled bool, restart func() error, c
 
 // drain passes over the rows, only to count them and set the malformed ones aside.
 func (j *job) drain(ctx context.Context) error {
-	j.query.Select = []string{}
+	j.Select, j.SortBy = []string{}, nil
 	err := j.attempt(ctx, false, func() error { return nil }, func(_ *arrow.Schema, rows pipeline.Rows) error {
 		for batch, err := range rows(ctx) {
 			if err != nil {
@@ -117,8 +109,11 @@ func (j *job) drain(ctx context.Context) error {
 	return j.finish(ctx)
 }
 
-// rowsExpected is how many rows the job will see, or formats.Unknown.
+// rowsExpected is how many rows the job will pass on as it reads them, or formats.Unknown.
 func (j *job) rowsExpected() int64 {
+	if j.Where != "" || j.rearranges() {
+		return formats.Unknown
+	}
 	rows := j.table.Rows()
 	if j.Limit != nil {
 		return min(rows, *j.Limit)

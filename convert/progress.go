@@ -53,6 +53,9 @@ func (m *meter) begin(name string, totalBytes, totalRows int64) {
 	m.step.Store(&step{name, time.Now(), totalBytes, totalRows})
 }
 
+// rename begins a step of unknown length, and keeps the counts.
+func (m *meter) rename(name string) { m.step.Store(&step{name, m.step.Load().began, -1, -1}) }
+
 func (m *meter) addRows(rows int64) { m.rows.Add(rows) }
 
 func (m *meter) progress() Progress {

@@ -33,6 +33,7 @@ func (a *app) convertCommand() *cobra.Command {
 	out := outputFlags(cmd, "the output's format, in place of its extension's")
 	layoutFlags(cmd, out)
 	cmd.Flags().BoolVar(&out.Append, "append", false, "add the rows to an Avro, CSV or JSON Lines file")
+	cmd.Flags().BoolVar(&out.Verify, "verify", false, "read the output back and compare it with the rows sent, before publishing it")
 	in := inputFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the rows and bytes written as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -36,13 +36,20 @@ func run() int {
 	app := &app{console: newConsole(os.Stderr)}
 	err := app.rootCommand().ExecuteContext(ctx)
 	app.console.clear()
+	defer app.console.point(err) // below the message
 	_, misused := errors.AsType[*formats.UsageError](err)
+	exit, hasCode := errors.AsType[*exitError](err)
 	switch {
 	case err == nil, errors.Is(err, syscall.EPIPE):
 		return 0
 	case ctx.Err() != nil:
 		app.console.say("interrupted")
 		return exitInterrupted
+	case hasCode:
+		if exit.cause != nil {
+			app.console.say(err.Error())
+		}
+		return exit.code
 	case misused || !app.started:
 		app.console.say(err.Error())
 		return exitUsage

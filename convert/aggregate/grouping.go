@@ -7,7 +7,6 @@
 package aggregate
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,7 +73,7 @@ func parseCall(text string) (call, error) {
 	case columnPattern.MatchString(argument):
 		c.column = argument
 	default:
-		c.column, c.expression = fmt.Sprintf("argument of %s", strings.NewReplacer("=", "", `"`, "").Replace(parts[2])), argument
+		c.column, c.expression = "("+argument+")", argument
 	}
 	return c, nil
 }
@@ -105,7 +104,8 @@ func balanced(text string) bool {
 // Derived returns the columns that must be added to the rows first, each as name=EXPR.
 func (g *Grouping) Derived() (derived []string) {
 	for _, c := range g.calls {
-		if definition := c.column + "=" + c.expression; c.expression != "" && !slices.Contains(derived, definition) {
+		definition := `"` + strings.ReplaceAll(c.column, `"`, `""`) + `"=` + c.expression
+		if c.expression != "" && !slices.Contains(derived, definition) {
 			derived = append(derived, definition)
 		}
 	}

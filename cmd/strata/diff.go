@@ -1,0 +1,170 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/convert/compare"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
+)
+
+// As diff(1) ends.
+const (
+	exitDifferent = 1
+	exitTrouble   = 2
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Compare two files or folders by value, whatever their formats",
+		Long: "Compare two files or folders by value, whatever their formats. Columns are matched by name.\n" +
+			"How a value is stored is no difference. The flags that read rows apply to both sides.\n" +
+			"Exit 0 means the same, 1 different, and 2 trouble.",
+		Example: `  strata diff orders.csv orders.parquet
+  strata diff orders.csv by-day --unordered
+  strata diff old.avro new.orc --select id,total --sort-by id`,
+		Args: needs(2, "two inputs"),
+	}
+	opts := compare.Options{Examples: 5}
+	cmd.Flags().BoolVar(&opts.Unordered, "unordered", false, "ignore the order of the rows")
+	cmd.Flags().Var(countValue(0, func(n int) { opts.Examples = n }), "show", "show the first N rows that differ (default 5)")
+	in := inputFlags(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print the comparison as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 2 {
+			return formats.Usage("diff takes two inputs, not %d; quote a glob to read its files as one", len(args))
+		}
+		first := a.prepare(in, args[:1])
+		second := first
+		second.Paths, second.Progress, opts.Budget = args[1:], nil, in.Budget
+		result, err := convert.Diff(cmd.Context(), first, second, opts)
+		if a.console.clear(); err != nil {
+			return &exitError{exitTrouble, err}
+		}
+		if *asJSON {
+			err = printJSON(result)
+		} else {
+			_, err = os.Stdout.WriteString(diffText(result, args[0], args[1], styleOf(os.Stdout)))
+		}
+		switch {
+		case !result.Same: // even if nobody reads the report
+			return &exitError{code: exitDifferent}
+		case err != nil:
+			return &exitError{exitTrouble, err}
+		}
+		return nil
+	}
+	return cmd
+}
+
+func diffText(r compare.Result, nameA, nameB string, style draw.Style) string {
+	if r.Same {
+		return fmt.Sprintf("%s: %s, %s\n", style.Good("same"), counted(r.RowsA, "row"), counted(int64(len(r.Columns)), "column"))
+	}
+	var text strings.Builder
+	section := func(heading, layout string, rows [][]string) {
+		if len(rows) == 0 {
+			return
+		}
+		text.WriteString(heading)
+		for _, line := range draw.Columns(layout, rows) {
+			text.WriteString("  " + strings.TrimRight(line, " ") + "\n")
+		}
+	}
+	section("", "llr", [][]string{{"A", render.Safe(nameA), counted(r.RowsA, "row")}, {"B", render.Safe(nameB), counted(r.RowsB, "row")}})
+	heading := func(title string) string { return "\n" + style.Bold(title) + "\n" }
+	section(heading("columns"), "lll", differingColumns(r.Columns))
+	for _, e := range r.Examples {
+		title, cells := exampleCells(e, style)
+		section(heading(title), "ll", cells)
+	}
+	fmt.Fprintf(&text, "\n%s: %s\n", style.Bad("different"), strings.Join(diffTotals(r), ", "))
+	return text.String()
+}
+
+// differingColumns lists the columns that one side lacks or whose values changed.
+func differingColumns(columns []compare.Column) (rows [][]string) {
+	const typeCells = 24
+	for _, c := range columns {
+		name, typeA, typeB := render.Safe(c.Name), draw.Fit(render.Safe(c.TypeA), typeCells), draw.Fit(render.Safe(c.TypeB), typeCells)
+		switch {
+		case c.TypeB == "":
+			rows = append(rows, []string{name, typeA, "only in A"})
+		case c.TypeA == "":
+			rows = append(rows, []string{name, typeB, "only in B"})
+		case c.Changed > 0 && c.TypeA != c.TypeB:
+			rows = append(rows, []string{name, typeA + " -> " + typeB, counted(c.Changed, "value") + " changed"})
+		case c.Changed > 0:
+			rows = append(rows, []string{name, typeA, counted(c.Changed, "value") + " changed"})
+		}
+	}
+	return rows
+}
+
+func exampleCells(e compare.Example, style draw.Style) (title string, cells [][]string) {
+	const mostCells, nameCells = 12, 20
+	switch title = "row " + humanize.Comma(max(e.RowA, e.RowB)); {
+	case e.RowB == 0:
+		title += ", only in A"
+	case e.RowA == 0:
+		title += ", only in B"
+	}
+	room := max(style.Cells()-nameCells-len("     -> "), 20)
+	for i, cell := range e.Cells {
+		if i == mostCells {
+			return title, append(cells, []string{"…", fmt.Sprintf("%d more; --json has them all", len(e.Cells)-i)})
+		}
+		a, b := render.Safe(string(cell.A)), render.Safe(string(cell.B))
+		values := draw.Fit(a+b, room)
+		if a != "" && b != "" {
+			a, b = fromDifference(a, b, room/2)
+			values = style.Bad(a) + " -> " + style.Good(b)
+		}
+		cells = append(cells, []string{draw.Fit(render.Safe(cell.Column), nameCells), values})
+	}
+	return title, cells
+}
+
+// fromDifference shortens two values to so many cells each, keeping the place where they part.
+func fromDifference(a, b string, cells int) (string, string) {
+	x, y, alike := []rune(a), []rune(b), 0
+	for alike < min(len(x), len(y)) && x[alike] == y[alike] {
+		alike++
+	}
+	if max(draw.Width(a), draw.Width(b)) > cells && alike > cells/3 {
+		a, b = "…"+string(x[alike-cells/3:]), "…"+string(y[alike-cells/3:])
+	}
+	return draw.Fit(a, cells), draw.Fit(b, cells)
+}
+
+func diffTotals(r compare.Result) (totals []string) {
+	var lacking int64
+	for _, c := range r.Columns {
+		if c.TypeA == "" || c.TypeB == "" {
+			lacking++
+		}
+	}
+	add := func(n int64, noun, what string) {
+		if n > 0 {
+			totals = append(totals, counted(n, noun)+" "+what)
+		}
+	}
+	add(lacking, "column", "on one side only")
+	add(r.Changed, "row", "changed")
+	add(r.OnlyA, "row", "only in A")
+	add(r.OnlyB, "row", "only in B")
+	return totals
+}
+
+func counted(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
