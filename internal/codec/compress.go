@@ -15,6 +15,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
 
+	"github.com/strata/strata/internal/codec/internal/frame"
 	"github.com/strata/strata/internal/pool"
 )
 
@@ -31,6 +32,10 @@ func (c Codec) Compress(dst, src []byte) ([]byte, error) {
 		dst = pool.Grow(dst, lz4.CompressBlockBound(len(src)))
 		n, err := lz4.CompressBlock(src, spare(dst), nil)
 		return dst[:len(dst)+n], err
+	case Zstd:
+		if c.Level == 0 && len(src) <= frame.Largest {
+			return frame.AppendMatched(dst, src), nil
+		}
 	}
 
 	idle := c.idleEncoders()

@@ -4,9 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/klauspost/compress"
-
-	"github.com/strata/strata/internal/codec/internal/huffman"
+	"github.com/strata/strata/internal/codec/internal/frame"
 )
 
 // An effort is how hard a block is compressed.
@@ -67,8 +65,8 @@ func (s *Sparing) apply(e effort, dst, block []byte) ([]byte, error) {
 	switch {
 	case e == fully:
 		return s.Codec.Compress(dst, block)
-	case e == codeBytes && s.CodesBytes():
-		return huffman.AppendZstd(dst, block), nil
+	case e == codeBytes && s.CodesBytes() && len(block) <= frame.Largest:
+		return frame.AppendCoded(dst, block), nil
 	}
 	return dst, nil
 }
@@ -93,7 +91,7 @@ func (s *Sparing) try(dst, block []byte) (_ []byte, err error) {
 
 // A texture is a glance at a block, which is enough to notice that a column has changed.
 type texture struct {
-	entropy float64 // what a code for each byte would leave of the block, as a share
+	entropy float64 // of the bytes, from 0 to 1, by how often two are the same
 	repeats float64 // the share of places that repeat something earlier
 }
 
@@ -103,25 +101,29 @@ func (t texture) resembles(tried texture) bool {
 
 // textureOf needs a block of at least leastTried bytes.
 func textureOf(block []byte) texture {
-	const parts, partSize = 8, 256
-	var sample [parts * partSize]byte
-	size, n := min(partSize, len(block)/parts), 0
+	const parts, partSize = 8, 128
+	var counts [256]uint16
+	size, alike := min(partSize, len(block)/parts), 1
 	for i := range parts {
-		n += copy(sample[n:], block[i*len(block)/parts:][:size])
+		for _, b := range block[i*len(block)/parts:][:size] {
+			alike += int(counts[b])
+			counts[b]++
+		}
 	}
-	return texture{float64(compress.ShannonEntropyBits(sample[:n])) / float64(8*n), repeatsIn(block)}
+	pairs := parts * size * (parts*size - 1) / 2
+	return texture{math.Log2(float64(pairs)/float64(alike)) / 8, repeatsIn(block)}
 }
 
 // repeatsIn remembers a word from every stride of the block. At a few places it looks up the words
 // of a whole stride, so that one lines up with any long repeat, whatever its distance.
 func repeatsIn(block []byte) float64 {
-	const stride, places, tableBits = 32, 64, 12
+	const stride, places, tableBits = 32, 32, 12
 	var seen [1 << tableBits]uint32
 	hash := func(at int) (slot, mark uint32) {
 		h := binary.LittleEndian.Uint64(block[at:]) * 0x9E3779B97F4A7C15
 		return uint32(h >> (64 - tableBits)), uint32(h>>20) | 1
 	}
-	gap, looked, found := max(len(block)/stride/places, 1)*stride, 0, 0
+	gap, looked, found := max(len(block)/stride/places, 4)*stride, 0, 0
 	for at := 0; at+stride+8 <= len(block); looked++ {
 		for i := range stride {
 			if slot, mark := hash(at + i); seen[slot] == mark {

@@ -1,4 +1,4 @@
-package huffman
+package frame
 
 import (
 	"encoding/binary"
@@ -127,7 +127,13 @@ func (c *code) appendWeights(dst []byte) (_ []byte, ok bool) {
 	return append(append(dst, byte(len(compressed))), compressed...), true
 }
 
-func (c *code) appendStreams(dst, block []byte) []byte {
+// appendTo appends the code and a block in it, or returns nil. It needs room in dst for every byte
+// to get the longest code.
+func (c *code) appendTo(dst, block []byte) []byte {
+	dst, ok := c.appendWeights(dst)
+	if !ok {
+		return nil
+	}
 	sizes, quarter := len(dst), (len(block)+3)/4
 	dst = dst[:sizes+6]
 	for i := range 3 {

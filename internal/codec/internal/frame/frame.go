@@ -1,0 +1,97 @@
+// Package frame writes Zstandard frames at the two speeds that suit columns. Any decoder reads them.
+//
+// Hashes, identifiers and dictionary indexes have an uneven alphabet but nothing worth matching, so
+// [AppendCoded] only gives each byte a code. Text columns are mostly short matches, whose cost in a
+// general library is in choosing how to code them; [AppendMatched] always does it the same way.
+// The layout is that of RFC 8878:
+//
+//	frame      | magic (4) | descriptor | content size (4) | block | ... | checksum (4) |
+//	block      | header (3) | bytes as they are, or: literals | sequences |
+//	literals   | header (5) | weights | sizes of three streams (2 each) | four streams of codes |
+//	           or | header (3) | bytes as they are, or one byte to repeat |
+//	sequences  | count | modes | three tables | a stream of states and extra bits |
+package frame
+
+import (
+	"encoding/binary"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/strata/strata/internal/pool"
+)
+
+// Largest is the most bytes in a frame. A frame is its own window, and decoders need allow no larger one.
+const Largest = 8 << 20
+
+const (
+	frameMagic      = 0xFD2FB528
+	frameDescriptor = 2<<6 | 1<<5 | 1<<2 // a 4-byte content size, one segment, a checksum
+
+	largestBlock = 128 << 10
+	leastCoded   = 64 // fewer bytes would not repay their table
+
+	rawBlock, codedBlock = 0, 2
+
+	blockHeaderSize = 3
+
+	// The headers of literals, with the largest sizes.
+	rawLiterals, repeatedLiterals, plainHeaderSize = 0 | 3<<2, 1 | 3<<2, 3
+	codedLiterals, codedHeaderSize                 = 2 | 3<<2, 5
+)
+
+// AppendCoded appends a frame that holds src, seeking no repeats. It grows dst through package pool.
+func AppendCoded(dst, src []byte) []byte {
+	return appendFrame(dst, src, func(dst []byte, from, to int) []byte {
+		return append(appendLiterals(dst, src[from:to]), 0)
+	})
+}
+
+// AppendMatched is AppendCoded with a search for repeats, about as thorough as zstd's level 1.
+func AppendMatched(dst, src []byte) []byte {
+	m := newMatcher(src)
+	defer m.free()
+	return appendFrame(dst, src, func(dst []byte, from, to int) []byte {
+		literals, sequences := m.match(from, to)
+		return appendSequences(appendLiterals(dst, literals), sequences)
+	})
+}
+
+func appendFrame(dst, src []byte, appendBlock func(dst []byte, from, to int) []byte) []byte {
+	dst = binary.LittleEndian.AppendUint32(pool.Grow(dst, 9), frameMagic)
+	dst = binary.LittleEndian.AppendUint32(append(dst, frameDescriptor), uint32(len(src)))
+	for from, last := 0, 0; last == 0; from += largestBlock {
+		to := min(len(src), from+largestBlock)
+		if to == len(src) {
+			last = 1
+		}
+		body, kind := len(dst)+blockHeaderSize, codedBlock
+		if dst = appendBlock(pool.Resize(dst, body), from, to); len(dst)-body >= to-from {
+			dst, kind = append(dst[:body], src[from:to]...), rawBlock
+		}
+		putLittleEndian(dst[body-blockHeaderSize:body], (len(dst)-body)<<3|kind<<1|last)
+	}
+	return binary.LittleEndian.AppendUint32(pool.Grow(dst, 4), uint32(xxhash.Sum64(src)))
+}
+
+func appendLiterals(dst, literals []byte) []byte {
+	const tablesAndHeaders = 512
+	dst, kind, stored := pool.Grow(dst, len(literals)*longestCode/8+tablesAndHeaders), rawLiterals, literals
+	start := len(dst)
+	if len(literals) >= leastCoded {
+		if counts := histogram(literals); int(counts[literals[0]]) == len(literals) {
+			kind, stored = repeatedLiterals, literals[:1]
+		} else if coded := newCode(&counts).appendTo(dst[:start+codedHeaderSize], literals); coded != nil && len(coded)-start < len(literals) {
+			putLittleEndian(coded[start:][:codedHeaderSize], codedLiterals|len(literals)<<4|(len(coded)-start-codedHeaderSize)<<22)
+			return coded
+		}
+	}
+	dst = dst[:start+plainHeaderSize]
+	putLittleEndian(dst[start:], kind|len(literals)<<4)
+	return append(dst, stored...)
+}
+
+func putLittleEndian(dst []byte, value int) {
+	for i := range dst {
+		dst[i] = byte(value >> (8 * i))
+	}
+}

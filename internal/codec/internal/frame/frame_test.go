@@ -1,0 +1,150 @@
+package frame
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/klauspost/compress/huff0"
+	"github.com/klauspost/compress/zstd"
+)
+
+// skewed draws from an alphabet whose later bytes are rarer, the more so the higher the power.
+func skewed(r *rand.Rand, n, alphabet int, power float64) []byte {
+	src, first := make([]byte, n), r.IntN(257-alphabet)
+	for i := range src {
+		src[i] = byte(first + int(math.Pow(r.Float64(), power)*float64(alphabet)))
+	}
+	return src
+}
+
+func expectFrames(t *testing.T, src []byte) {
+	t.Helper()
+	for _, appendFrame := range []func(dst, src []byte) []byte{AppendCoded, AppendMatched} {
+		frame := appendFrame([]byte("before"), src)
+		if got, err := decoder.DecodeAll(frame[len("before"):], nil); err != nil || !bytes.Equal(got, src) {
+			t.Fatalf("%d bytes, %.20x..., came back as %d: %v", len(src), src, len(got), err)
+		}
+	}
+}
+
+var decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+
+// copies mixes noise and copies of what came before, each of up to so many bits of length.
+func copies(r *rand.Rand, size, noiseBits, copyBits int) []byte {
+	src := []byte{0}
+	for len(src) < size {
+		src = append(src, skewed(r, r.IntN(1<<r.IntN(noiseBits+1)), 200, 2)...)
+		distance := 1 + r.IntN(min(len(src), 1<<r.IntN(20)))
+		for range r.IntN(1 << r.IntN(copyBits+1)) {
+			src = append(src, src[len(src)-distance])
+		}
+	}
+	return src
+}
+
+func TestMatchesOfEveryLength(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for i := range 300 {
+		expectFrames(t, copies(r, 1<<r.IntN(19), i%18, 1+r.IntN(18)))
+	}
+}
+
+func FuzzFrames(f *testing.F) {
+	f.Add(copies(rand.New(rand.NewPCG(1, 1)), 500, 4, 6), uint8(1))
+	f.Fuzz(func(t *testing.T, src []byte, times uint8) { expectFrames(t, bytes.Repeat(src, int(times))) })
+}
+
+func words(r *rand.Rand, size int) (src []byte) {
+	vocabulary := bytes.Fields([]byte("leave the parcel with a neighbour if nobody is at home or call before noon, fragile"))
+	for len(src) < size {
+		src = append(append(src, vocabulary[r.IntN(len(vocabulary))]...), ' ')
+	}
+	return src
+}
+
+var fastest, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+
+func TestMatchingIsAsGoodAsAnotherCoders(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	var codes, counter []byte
+	for i := range 20_000 {
+		codes, counter = fmt.Appendf(codes, "SKU-%06d", r.IntN(50_000)), binary.LittleEndian.AppendUint64(counter, uint64(i/3))
+	}
+	for name, src := range map[string][]byte{"words": words(r, 200_000), "copies": copies(r, 200_000, 4, 7), "codes": codes, "counter": counter} {
+		got, want := len(AppendMatched(nil, src)), len(fastest.EncodeAll(src, nil))
+		if got > want*105/100 {
+			t.Errorf("%s take %d bytes, against %d", name, got, want)
+		}
+	}
+}
+
+func BenchmarkWords(b *testing.B) {
+	src := words(rand.New(rand.NewPCG(5, 6)), 8*largestBlock)
+	for name, appendFrame := range map[string]func(dst, src []byte) []byte{
+		"frame": AppendMatched, "zstd": func(dst, src []byte) []byte { return fastest.EncodeAll(src, dst) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(src)))
+			for dst := []byte(nil); b.Loop(); {
+				for page := range slices.Chunk(src, largestBlock) {
+					dst = appendFrame(dst[:0], page)
+				}
+			}
+		})
+	}
+}
+
+func TestADecoderReadsEveryFrame(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	inputs := [][]byte{nil, fibonacci()}
+	for _, n := range []int{1, 63, 64, 65, 66, 67, 300, 5000, largestBlock, largestBlock + 1, 2*largestBlock + 70} {
+		for _, alphabet := range []int{1, 2, 3, 16, 128, 129, 200, 256} {
+			inputs = append(inputs, skewed(r, n, alphabet, 1), skewed(r, n, alphabet, 30))
+		}
+	}
+	for _, src := range inputs {
+		expectFrames(t, src)
+	}
+}
+
+// fibonacci has the counts that make the deepest tree.
+func fibonacci() (src []byte) {
+	for symbol, a, b := byte(0), 1, 1; symbol < 24; symbol, a, b = symbol+1, b, a+b {
+		src = append(src, bytes.Repeat([]byte{symbol}, a)...)
+	}
+	return src
+}
+
+func TestFramesAreAsSmallAsAnotherCoders(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for _, alphabet := range []int{5, 16, 100, 256} {
+		src := skewed(r, 100_000, alphabet, 4)
+		want, _, err := huff0.Compress4X(src, new(huff0.Scratch))
+		if got := AppendCoded(nil, src); err != nil || len(got) > len(want)*101/100 {
+			t.Errorf("an alphabet of %d takes %d bytes, against %d: %v", alphabet, len(got), len(want), err)
+		}
+	}
+}
+
+func BenchmarkHex(b *testing.B) {
+	src := skewed(rand.New(rand.NewPCG(5, 6)), largestBlock, 16, 1)
+	b.Run("frame", func(b *testing.B) {
+		b.SetBytes(int64(len(src)))
+		for dst := []byte(nil); b.Loop(); {
+			dst = AppendCoded(dst[:0], src)
+		}
+	})
+	b.Run("huff0", func(b *testing.B) {
+		b.SetBytes(int64(len(src)))
+		for scratch := new(huff0.Scratch); b.Loop(); {
+			if _, _, err := huff0.Compress4X(src, scratch); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

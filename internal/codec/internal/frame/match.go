@@ -1,0 +1,126 @@
+package frame
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/strata/strata/internal/pool"
+)
+
+// A sequence is some literals, and then a copy of earlier bytes.
+type sequence struct {
+	literals uint32
+	length   uint32 // of the copy, less shortestCopy
+	offset   uint32 // sameDistance, or the distance plus 3
+}
+
+const (
+	shortestCopy = 3 // that the format can express
+	sameDistance = 1 // as the last sequence, if this one has literals
+
+	hashedBytes   = 6
+	mostTableBits = 14
+
+	// margin is how far from a block's end matching stops, so that loads and copies can be whole words.
+	margin = 32
+)
+
+// A matcher remembers the last place of each hash, and takes the first match that it finds.
+type matcher struct {
+	src              []byte
+	table            []uint32
+	literals, memory []byte
+}
+
+func newMatcher(src []byte) matcher {
+	block := min(len(src), largestBlock)
+	m := matcher{
+		src:      src,
+		table:    pool.Resize[uint32](nil, 1<<min(bits.Len(uint(len(src)|1)), mostTableBits)),
+		literals: pool.Get(block + margin),
+		memory:   pool.Get(12 * (block/4 + 1)),
+	}
+	clear(m.table)
+	return m
+}
+
+func (m *matcher) free() {
+	pool.Put(m.table)
+	pool.Put(m.literals)
+	pool.Put(m.memory)
+}
+
+func load(src []byte, at int) uint64 { return binary.LittleEndian.Uint64(src[at : at+8 : at+8]) }
+
+func hash(word uint64) uint64 {
+	return word << (64 - 8*hashedBytes) * 0xCF1BBCDCB7A56463 >> (64 - mostTableBits)
+}
+
+// match divides a block into sequences, which are valid until the next call.
+func (m *matcher) match(from, to int) (literals []byte, sequences []sequence) {
+	src, table, mask := m.src[:to], m.table, uint64(len(m.table)-1)
+	literals, sequences = m.literals[:0], pool.As[sequence](m.memory)[:0]
+	pending, distance := from, 0 // a block that is stored raw would not pass its distance on
+	for at := max(from, 1); ; {
+		var earlier int
+		if at, earlier = search(src, table, at, pending, distance); earlier < 0 {
+			return append(literals, src[pending:]...), sequences
+		}
+		end := at + commonPrefix(src, earlier, at)
+		for at > pending && earlier > 0 && src[at-1] == src[earlier-1] {
+			at, earlier = at-1, earlier-1
+		}
+		offset := uint32(at-earlier) + 3
+		if at-earlier == distance && at > pending {
+			offset = sameDistance
+		}
+		sequences = append(sequences, sequence{uint32(at - pending), uint32(end - at - shortestCopy), offset})
+		if n := len(literals); at-pending <= 16 {
+			*(*[16]byte)(literals[n : n+16]) = [16]byte(src[pending:])
+			literals = literals[:n+at-pending]
+		} else {
+			literals = append(literals, src[pending:at]...)
+		}
+		if end < len(src)-margin {
+			table[hash(load(src, end-2))&mask] = uint32(end - 2)
+		}
+		at, pending, distance = end, end, at-earlier
+	}
+}
+
+// search finds a place from at on whose first four bytes or more came earlier, or returns -1 for that.
+// It tries two places a round, and goes faster the longer it has found nothing.
+func search(src []byte, table []uint32, at, pending, distance int) (found, earlier int) {
+	mask := uint64(len(table) - 1)
+	for ; at < len(src)-margin; at += 2 + (at-pending)>>6 {
+		word := load(src, at)
+		first, second := &table[hash(word)&mask], &table[hash(word>>8)&mask]
+		a, b := int(*first), int(*second)
+		*first, *second = uint32(at), uint32(at+1)
+		switch {
+		case uint32(load(src, a)) == uint32(word) && a < at:
+			return at, a
+		case uint32(load(src, at+2-distance)) == uint32(word>>16) && distance > 0:
+			return at + 2, at + 2 - distance
+		case uint32(load(src, b)) == uint32(word>>8) && b <= at:
+			return at + 1, b
+		}
+	}
+	return at, -1
+}
+
+// commonPrefix compares sixteen bytes without a branch, since most matches end within them.
+func commonPrefix(src []byte, earlier, at int) (n int) {
+	for ; at+n+16 <= len(src); n += 16 {
+		a, b := (*[16]byte)(src[earlier+n:]), (*[16]byte)(src[at+n:])
+		low := bits.TrailingZeros64(binary.LittleEndian.Uint64(a[:]) ^ binary.LittleEndian.Uint64(b[:]))
+		high := bits.TrailingZeros64(binary.LittleEndian.Uint64(a[8:]) ^ binary.LittleEndian.Uint64(b[8:]))
+		if same := low + high&-(low>>6); same < 128 {
+			return n + same>>3
+		}
+	}
+	for at+n < len(src) && src[earlier+n] == src[at+n] {
+		n++
+	}
+	return n
+}
