@@ -17,3 +17,7 @@ const (
 	// SymbolDefaultKey holds the symbol, unquoted, that stands for any that an enum does not list.
 	SymbolDefaultKey = "strata:symbol-default"
 )
+
+// InstantKey marks a string field that only [TextOptions.KeepOffsets] kept from being instants.
+// It holds the name of the type that the field would have had.
+const InstantKey = "strata:instant"

@@ -104,7 +104,7 @@ func (f *file) decide() error {
 		if col.Doubt != "" && f.rows != formats.Unknown {
 			f.note(fmt.Sprintf("column %q stays text: %s", name, col.Doubt))
 		}
-		fields[i] = arrow.Field{Name: name, Type: col.Type, Nullable: true}
+		fields[i] = arrow.Field{Name: name, Type: col.Type, Nullable: true, Metadata: col.Metadata}
 	}
 	// A delimiter at the end of every line does not make a column.
 	for n := len(fields) - 1; n > 0 && f.hasHeader && f.names[n] == "" && f.summaries[n].IsEmpty(); n-- {

@@ -32,6 +32,7 @@ const (
 type plan struct {
 	op       op
 	typ      arrow.DataType
+	metadata arrow.Metadata
 	path     string
 	isFixed  bool // the user chose its type, or that of something around it
 	hasFixed bool // the same, or of something inside it
@@ -74,10 +75,14 @@ func (pl *planner) of(sh *shape, path string) *plan {
 	case k == kindBool:
 		return newLeaf(opBool, arrow.FixedWidthTypes.Boolean, path)
 	case k == kindString:
-		if t := sh.moments.Type(pl.rules.KeepOffsets); !sh.notMoment && t != nil && !pl.rules.KeepText[path] {
-			return newLeaf(opMoment, t, path)
+		p := newLeaf(opString, arrow.BinaryTypes.String, path)
+		if !sh.notMoment && !pl.rules.KeepText[path] {
+			if t := sh.moments.Type(pl.rules.KeepOffsets); t != nil {
+				return newLeaf(opMoment, t, path)
+			}
+			p.metadata = sh.moments.KeptAsText()
 		}
-		return newLeaf(opString, arrow.BinaryTypes.String, path)
+		return p
 	case k == kindArray:
 		return newList(path, pl.of(sh.element, path+"[]"))
 	case k == kindObject && sh.values != nil:
@@ -174,7 +179,7 @@ func newMap(path string, key, value *plan) *plan {
 func newStruct(path string, names []string, children []*plan) *plan {
 	fields, index := make([]arrow.Field, len(names)), make(map[string]int, len(names))
 	for i, name := range names {
-		fields[i] = arrow.Field{Name: name, Type: children[i].typ, Nullable: true}
+		fields[i] = arrow.Field{Name: name, Type: children[i].typ, Nullable: true, Metadata: children[i].metadata}
 		children[i].name, children[i].key, index[name] = name, newKey(name), i
 	}
 	p := newParent(opStruct, arrow.StructOf(fields...), path, children...)

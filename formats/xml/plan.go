@@ -131,7 +131,7 @@ func (pl *planner) text(sh *shape, path string) *plan {
 		pl.notes = append(pl.notes, fmt.Sprintf("column %q stays text: %s", path, col.Doubt))
 	}
 	p := newLeaf(opCell, col.Type, path)
-	p.cell = col
+	p.cell, p.Metadata = col, col.Metadata
 	return p
 }
 

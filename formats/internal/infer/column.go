@@ -13,6 +13,8 @@ import (
 type Column struct {
 	Type arrow.DataType
 
+	Metadata arrow.Metadata // of its field
+
 	Empty       bool   // no value has been seen, so any value overturns the decision
 	Tentative   bool   // a value that fits could overturn it too, so a sample is not enough
 	GapsAreNull bool   // NA and its like are null, though the type is text
@@ -27,7 +29,7 @@ type Column struct {
 
 // Fix sets the type that the user chose.
 func (col *Column) Fix(t arrow.DataType) {
-	col.Type, col.fixed = t, true
+	col.Type, col.Metadata, col.fixed = t, arrow.Metadata{}, true
 	col.Empty, col.GapsAreNull, col.Doubt = false, false, ""
 	col.Tentative = col.Tentative && !col.IsText()
 	if col.rules.DecimalMark != 0 {

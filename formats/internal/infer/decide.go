@@ -69,7 +69,7 @@ func (col *Column) decideDates(c *Cells) {
 	if t := c.moments.Type(col.rules.KeepOffsets); t != nil {
 		col.Type = t
 	} else if c.moments.Type(false) != nil {
-		col.Tentative, col.GapsAreNull = c.hasGap, true
+		col.Tentative, col.GapsAreNull, col.Metadata = c.hasGap, true, c.moments.KeptAsText()
 	}
 }
 

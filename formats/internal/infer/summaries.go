@@ -8,8 +8,10 @@ package infer
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/types"
 )
 
 const maxDecimalDigits = 38
@@ -125,6 +127,14 @@ func (s *Moments) Type(keepOffsets bool) arrow.DataType {
 		t.Unit = arrow.Nanosecond
 	}
 	return t
+}
+
+// KeptAsText is the metadata of a field whose moments have no type, for the sake of their offsets or not.
+func (s *Moments) KeptAsText() arrow.Metadata {
+	if t := s.Type(false); t != nil {
+		return arrow.MetadataFrom(map[string]string{formats.InstantKey: types.Name(t)})
+	}
+	return arrow.Metadata{}
 }
 
 // PushMoment adds a moment to a column whose type came from Moments, unless it would change that type.
