@@ -2,63 +2,65 @@ package pushdown
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/formats/manifest"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/types"
 )
 
-// hiveNull is the folder value that Hive, Spark and DuckDB give to null.
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
-
-// A folderValue is what a key=value folder says of every row below it.
-type folderValue struct {
-	key, value string
-	isNull     bool
-}
-
-func (in *input) folderValues() (values []folderValue) {
-	for _, folder := range in.Folders {
-		if key, value, ok := strings.Cut(folder, "="); ok && key != "" {
-			values = append(values, folderValue{unescape(key), unescape(value), value == hiveNull})
+// folderValues returns what key=value folders say of every row of a file. Of two with one key, the inner counts.
+func folderValues(file manifest.File) (values []manifest.Key) {
+	add := func(v manifest.Key) {
+		values = append(slices.DeleteFunc(values, func(other manifest.Key) bool { return other.Name == v.Name }), v)
+	}
+	for _, folder := range file.Folders {
+		if name, text, ok := strings.Cut(folder, "="); ok && name != "" {
+			key := manifest.Key{Field: arrow.Field{Name: manifest.Unescape(name), Type: arrow.Null, Nullable: true}}
+			if key.Text, key.Null = manifest.Unescape(text), text == manifest.HiveNull; !key.Null {
+				key.Type = typeOfFolderValue(key.Text)
+			}
+			add(key)
 		}
+	}
+	for _, key := range file.Keys {
+		add(key)
 	}
 	return values
 }
 
-// unescape undoes %XX. A name such as "50%" that no writer escaped stays as it is.
-func unescape(part string) string {
-	if plain, err := url.PathUnescape(part); err == nil && utf8.ValidString(plain) {
-		return plain
+// appendFolderColumns adds a column for each key that the files do not have already. Unless a manifest
+// gives its type, it is of integers or dates if every value is written as one, and else of text.
+func appendFolderColumns(fields []arrow.Field, files []*File) []arrow.Field {
+	own, index, filled := len(fields), make(map[string]int, len(fields)), map[int]int{}
+	for i, field := range fields {
+		index[field.Name] = i
 	}
-	return strings.ToValidUTF8(part, "\uFFFD")
-}
-
-// appendFolderColumns adds a column for each key that the files do not have already:
-// of integers or dates if every value is written as one, and else of text.
-func appendFolderColumns(fields []arrow.Field, files []*input) []arrow.Field {
-	own := len(fields)
 	for _, in := range files {
-		for _, v := range in.folderValues() {
-			i := slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == v.key })
-			if i < 0 {
-				i, fields = len(fields), append(fields, arrow.Field{Name: v.key, Type: arrow.Null, Nullable: true})
+		for _, v := range in.folders {
+			i, known := index[v.Name]
+			if !known {
+				i, index[v.Name], fields = len(fields), len(fields), append(fields, v.Field)
 			}
-			if i < own || v.isNull {
+			if i < own {
 				continue
 			}
-			if t := typeOfFolderValue(v.value); fields[i].Type.ID() == arrow.NULL {
-				fields[i].Type = t
-			} else if !arrow.TypeEqual(fields[i].Type, t) {
+			if !v.Nullable {
+				filled[i]++
+			}
+			t, clash := mergeTypes(fields[i].Type, v.Type)
+			if fields[i].Type = t; clash != nil {
 				fields[i].Type = arrow.BinaryTypes.String
 			}
 		}
+	}
+	for i := own; i < len(fields); i++ {
+		fields[i].Nullable = filled[i] < len(files)
 	}
 	return fields
 }
@@ -76,22 +78,28 @@ func typeOfFolderValue(value string) arrow.DataType {
 	return arrow.BinaryTypes.String
 }
 
-// constant reads a folder's value as a column's type, into an array of one row.
-func (v folderValue) constant(t arrow.DataType) (*column.View, error) {
-	b := column.New(t)
-	if v.isNull {
-		b.PushNulls(1)
-	} else if !parse.Push(b, []byte(v.value)) {
-		return nil, fmt.Errorf("column %q: the folder's value %q cannot be read as %s", v.key, v.value, types.Name(t))
+// constant returns the value that the file's folders give a column, as an array of one row.
+// It is nil if they give none, or the file has the column itself.
+func (in *File) constant(name string, t arrow.DataType) (arrow.ArrayData, error) {
+	i := slices.IndexFunc(in.folders, func(key manifest.Key) bool { return key.Name == name })
+	if i < 0 || in.schema().HasField(name) {
+		return nil, nil
 	}
-	one := column.ViewOf(b.Finish())
-	return &one, nil
+	b := column.New(t)
+	defer b.Free()
+	if key := in.folders[i]; key.Null {
+		b.PushNulls(1)
+	} else if !parse.Push(b, []byte(key.Text)) {
+		return nil, fmt.Errorf("column %q: the folder's value %q cannot be read as %s", name, key.Text, types.Name(t))
+	}
+	return b.Finish(), nil
 }
 
-func repeat(one *column.View, rows int) arrow.ArrayData {
-	b := column.New(one.Type)
-	for range rows {
-		b.Append(one, 0, 1)
-	}
+func repeat(one arrow.ArrayData, rows int) arrow.ArrayData {
+	b, view, zeros := column.New(one.DataType()), column.ViewOf(one), pool.Resize[int32](nil, rows)
+	defer b.Free()
+	defer pool.Put(zeros)
+	clear(zeros)
+	b.Gather(&view, zeros)
 	return b.Finish()
 }

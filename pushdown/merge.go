@@ -16,12 +16,12 @@ func (t *Table) mergedSchema() (*arrow.Schema, error) {
 		metadata := declared.Metadata()
 		return arrow.NewSchema(t.withFixedTypes(declared.Fields()), &metadata), nil
 	}
-	files := t.files()
-	merged, metadata := t.fieldsOf(files[0]), files[0].file.Schema().Metadata()
-	last := files[0].file.Schema()
+	files := t.files
+	merged, metadata := t.fieldsOf(files[0]), files[0].schema().Metadata()
+	last := files[0].schema()
 	for i, in := range files[1:] {
-		schema := in.file.Schema()
-		if metadata = commonMetadata(metadata, schema.Metadata()); schema.Equal(last) {
+		schema := in.schema()
+		if metadata = commonMetadata(metadata, schema.Metadata()); schema == last || schema.Equal(last) {
 			continue
 		}
 		var clash *conflict
@@ -31,7 +31,7 @@ func (t *Table) mergedSchema() (*arrow.Schema, error) {
 		last = schema
 	}
 	// A column of text with no values is text, as soon as no other file can say otherwise.
-	if !slices.ContainsFunc(files, func(in *input) bool { return !in.format.Text }) {
+	if !slices.ContainsFunc(files, func(in *File) bool { return !in.isInferred() }) {
 		for i, field := range merged {
 			if field.Type.ID() == arrow.NULL && t.opts.Read.Text.Types[field.Name] == nil {
 				merged[i].Type = arrow.BinaryTypes.String
@@ -45,7 +45,7 @@ func (t *Table) mergedSchema() (*arrow.Schema, error) {
 	return arrow.NewSchema(merged, &metadata), nil
 }
 
-func (t *Table) fieldsOf(in *input) []arrow.Field { return t.withFixedTypes(in.file.Schema().Fields()) }
+func (t *Table) fieldsOf(in *File) []arrow.Field { return t.withFixedTypes(in.schema().Fields()) }
 
 // withFixedTypes changes fields to the types that the user chose.
 func (t *Table) withFixedTypes(fields []arrow.Field) []arrow.Field {
@@ -149,7 +149,7 @@ func mergeTypes(a, b arrow.DataType) (arrow.DataType, *conflict) {
 }
 
 // explain finds the earlier file that a later one conflicts with.
-func (t *Table) explain(clash *conflict, earlier []*input, later *input) error {
+func (t *Table) explain(clash *conflict, earlier []*File, later *File) error {
 	other := earlier[0]
 	for _, in := range earlier {
 		if _, direct := mergeFields(t.fieldsOf(in), t.fieldsOf(later)); direct != nil {

@@ -4,184 +4,195 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/formats/evolve"
-	"github.com/strata/strata/internal/cast"
 	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/pushdown/expr"
 )
 
-// A fileReader brings the batches of one file to the schema of a scan.
+// A fileReader is a scan as it applies to one open file.
 type fileReader struct {
-	*Scan
-	in        *input
-	columns   formats.Projection
-	asStored  bool // its columns are the needed ones already
-	convert   func(arrow.RecordBatch) (arrow.RecordBatch, error)
-	constants map[int]*column.View // the values of its folders, by needed column
+	scan     *Scan
+	in       *File
+	decision Decision
+
+	all, wanted *conformer
+	early, late *conformer // nil unless reading in two steps can save work
+
+	indexed bool // its splits have statistics that the filter may use
+	sources map[*expr.Column]source
 }
 
-func (s *Scan) newFileReader(in *input) (*fileReader, error) {
-	r := &fileReader{Scan: s, in: in, columns: s.projection(in), constants: map[int]*column.View{}}
-	own := r.columns.Schema(in.file.Schema())
-	r.asStored = own.Equal(s.needed) && s.table.opts.Schema == nil
-	for _, v := range in.folderValues() {
-		if at := s.needed.FieldIndices(v.key); len(at) > 0 && !own.HasField(v.key) {
-			var err error
-			if r.constants[at[0]], err = v.constant(s.needed.Field(at[0]).Type); err != nil {
-				return nil, err
+func (s *Scan) newFileReader(in *File) (_ *fileReader, err error) {
+	file, _, err := in.Open()
+	if err != nil {
+		return nil, err
+	}
+	r := &fileReader{scan: s, in: in, decision: s.judgeFile(in)}
+	r.all, err = s.all.of(in)
+	if r.wanted = r.all; err != nil || s.filter == nil {
+		return r, in.fail(err)
+	}
+	var survey formats.Survey
+	if surveyor, ok := file.(formats.Surveyor); ok && !s.query.NoPushdown {
+		survey = surveyor.Survey()
+	}
+	r.indexed, r.sources = survey.HasStatistics, s.sourcesIn(in, file.Schema())
+	if r.wanted, err = s.wanted.of(in); err != nil || !survey.Columnar {
+		return r, in.fail(err)
+	}
+	if r.early, err = s.early.of(in); err == nil {
+		r.late, err = s.late.of(in)
+	}
+	return r, in.fail(err)
+}
+
+func (r *fileReader) splits() iter.Seq2[*splitReader, error] {
+	return func(yield func(*splitReader, error) bool) {
+		var rowsBefore int64
+		for split, err := range r.in.file.Splits() {
+			if !yield(&splitReader{fileReader: r, Split: split, rowsBefore: rowsBefore}, r.in.fail(err)) || err != nil {
+				return
 			}
+			rowsBefore = plus(rowsBefore, split.Extent().Rows)
 		}
 	}
-	r.convert = func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, s.needed) }
-	if s.table.opts.Schema != nil {
-		return r, r.resolve(own)
-	}
-	return r, nil
 }
 
-// resolve makes the reader convert by the rules of a declared schema, once --type has had its say.
-func (r *fileReader) resolve(own *arrow.Schema) error {
-	retyped, wanted := arrow.NewSchema(r.table.withFixedTypes(own.Fields()), nil), r.needed.Fields()
-	for i := range r.constants { // a placeholder, until the folder's value takes its place
-		wanted[i].Nullable, wanted[i].Metadata = true, arrow.MetadataFrom(map[string]string{formats.DefaultKey: "null"})
-	}
-	resolution, err := evolve.Resolve(retyped, arrow.NewSchema(wanted, nil), r.in.format.Text)
-	if err != nil && r.in.format.Text && r.in.file.Rows() == formats.Unknown {
-		return formats.ErrWiden // the column may turn up further on
-	}
-	r.convert = func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-		typed, err := cast.Batch(batch, retyped)
-		if err != nil {
-			return nil, err
-		}
-		defer typed.Release()
-		batch, err = resolution.Batch(typed)
-		return batch, unresolved(err)
-	}
-	return unresolved(err)
+// A splitReader is one reading of one split.
+type splitReader struct {
+	*fileReader
+	formats.Split
+	rowsBefore int64
+
+	yield      func(arrow.RecordBatch) error
+	downstream error // what yield returned
+	matched    int64
 }
 
-func unresolved(err error) error {
-	if err == nil {
+func (r *splitReader) run(ctx context.Context, yield func(arrow.RecordBatch) error) error {
+	r.yield = yield
+	d, err := r.prune(ctx, r.Split)
+	switch {
+	case err != nil, d.Skipped():
+	case d.Outcome == Taken:
+		err = r.read(ctx, r.wanted, nil, r.emit)
+	case r.late == nil || len(r.late.picks) == 0 || d.Group.Rows == formats.Unknown:
+		err = r.read(ctx, r.all, d.Rows, r.filterAndEmit)
+	default:
+		d.Spared, err = r.readInTwoSteps(ctx, d.Rows.Within(d.Group.Rows))
+	}
+	d.Matched = r.matched
+	r.scan.observe(d)
+	return r.blame(err)
+}
+
+// blame names the file, unless the error came from whoever takes the rows.
+func (r *splitReader) blame(err error) error {
+	if r.downstream != nil {
+		return r.downstream
+	}
+	return r.in.fail(err)
+}
+
+// read decodes some columns of the selected rows.
+func (r *splitReader) read(ctx context.Context, c *conformer, rows formats.Selection, use func(rowset) error) error {
+	ahead := slices.Clone(rows)
+	if rows == nil {
+		ahead = slices.Clone(everyRow)
+	} else if len(rows) == 0 {
 		return nil
 	}
-	return fmt.Errorf("it cannot be read with --schema: %w", err)
+	return r.Read(ctx, formats.Request{Columns: c.columns, Rows: rows}, func(batch arrow.RecordBatch) error {
+		set := rowset{rows: int(batch.NumRows()), columns: make([]arrow.ArrayData, len(r.scan.paths))}
+		set.runs, ahead = cutFirst(ahead, batch.NumRows())
+		set.inFile = func(row int) int64 { return plus(r.rowsBefore, numbersAt(set.runs, []int32{int32(row)})[0]) }
+		err := c.fill(&set, batch)
+		if batch.Release(); err != nil || set.rows == 0 {
+			return err
+		}
+		return use(set)
+	})
 }
 
-// projection returns what a file has of the needed columns.
-func (s *Scan) projection(in *input) formats.Projection {
-	if s.picks == nil { // with a declared schema too, so that a text key that appears late is noticed
-		return nil
-	}
-	return s.keep(in.file.Schema().Fields(), s.needed.Fields(), nil)
+// match returns a pooled slice of the indexes of the rows that pass the filter.
+func (r *splitReader) match(set rowset) (indexes []int32, err error) {
+	err = r.scan.evaluate(set, r.scan.filter.Columns, "--where", func(rows expr.Rows) (err error) {
+		indexes, err = r.scan.filter.Match(nil, rows)
+		return err
+	})
+	return indexes, err
 }
 
-func (s *Scan) keep(have, wanted []arrow.Field, prefix []string) formats.Projection {
-	keep := formats.Projection{}
-	for w, i := range evolve.Sources(have, wanted) {
-		want := wanted[w]
-		if i < 0 || have[i].Name != want.Name && s.table.opts.Schema == nil { // aliases are for declared schemas
-			continue
-		}
-		keep[i] = nil
-		path := append(slices.Clip(prefix), want.Name)
-		if want.Type.ID() == arrow.STRUCT && have[i].Type.ID() == arrow.STRUCT && !s.schema.HasField(dotted(path)) {
-			if inner := s.keep(types.Children(have[i].Type), types.Children(want.Type), path); len(inner) > 0 {
-				keep[i] = inner
-			}
-		}
+func (r *splitReader) filterAndEmit(set rowset) error {
+	if r.scan.filter == nil {
+		return r.emit(set)
 	}
-	return keep
-}
-
-func (r *fileReader) task(split formats.Split, rowsBefore int64) Task {
-	return func(ctx context.Context, yield func(arrow.RecordBatch) error) error {
-		var downstream error
-		err := split.Read(ctx, formats.Request{Columns: r.columns}, func(stored arrow.RecordBatch) error {
-			rows := stored.NumRows()
-			batch, err := r.conform(stored)
-			if err != nil {
-				return r.explain(err, rowsBefore)
-			}
-			if rowsBefore != formats.Unknown {
-				rowsBefore += rows
-			}
-			downstream = yield(batch)
-			return downstream
-		})
-		if downstream != nil {
-			return downstream
-		}
-		return r.in.fail(err)
-	}
-}
-
-// conform takes over a batch of the file's, and returns one of the scan's.
-func (r *fileReader) conform(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-	if r.asStored && r.picks == nil {
-		return batch, nil
-	}
-	defer batch.Release()
-	if !r.asStored {
-		converted, err := r.convert(batch)
-		if err != nil {
-			return nil, err
-		}
-		defer converted.Release()
-		batch = converted
-	}
-
-	rows, columns := int(batch.NumRows()), make([]arrow.ArrayData, r.schema.NumFields())
-	for i := range columns {
-		path := formats.Path{i}
-		if r.picks != nil {
-			path = r.picks[i]
-		}
-		if one := r.constants[path[0]]; one != nil {
-			columns[i] = repeat(one, rows)
-			continue
-		}
-		columns[i] = batch.Column(path[0]).Data()
-		for _, field := range path[1:] {
-			columns[i] = columns[i].Children()[field]
-		}
-		columns[i].Retain()
-	}
-	return column.NewBatch(r.schema, columns, rows), nil
-}
-
-// explain says why a value had to be converted, when it cannot be.
-func (r *fileReader) explain(err error, rowsBefore int64) error {
-	misfit, ok := errors.AsType[*cast.Error](err)
-	if !ok {
+	defer set.release()
+	indexes, err := r.match(set)
+	defer pool.Put(indexes)
+	if err != nil || len(indexes) == 0 {
 		return err
 	}
-	if misfit.Row += rowsBefore; rowsBefore == formats.Unknown {
-		misfit.Row = formats.Unknown
-	}
-	name := dotted(misfit.Path)
-	for depth := range misfit.Path {
-		if r.table.opts.Read.Text.Types[dotted(misfit.Path[:depth+1])] != nil {
-			return fmt.Errorf("%w; choose another --type", misfit)
-		}
-	}
-	mine := typeAt(r.in.file.Schema(), misfit.Path[0])
-	for _, other := range r.table.files() {
-		if theirs := typeAt(other.file.Schema(), misfit.Path[0]); theirs != nil && !arrow.TypeEqual(mine, theirs) {
-			return fmt.Errorf("%w, which the column must be to merge with %s; --type %s=string reads both as text", misfit, other.Name, name)
-		}
-	}
-	return misfit
+	set.keepOnly(r.scan.wanted)
+	return r.emit(set.gather(indexes))
 }
 
-func typeAt(schema *arrow.Schema, name string) arrow.DataType {
-	if at := schema.FieldIndices(name); len(at) > 0 {
-		return schema.Field(at[0]).Type
+// emit turns rows that passed the filter into a batch of the result.
+func (r *splitReader) emit(set rowset) error {
+	defer set.release()
+	columns := make([]arrow.ArrayData, len(r.scan.outputs))
+	for i, o := range r.scan.outputs {
+		if o.derived == nil {
+			columns[i] = retainField(set.columns[o.slot], nil)
+			continue
+		}
+		err := r.scan.evaluate(set, o.derived.Columns, "--derive "+o.derived.Field.Name, func(rows expr.Rows) error {
+			data, err := o.derived.Eval(rows)
+			if err == nil {
+				columns[i] = retainField(data, o.fields)
+				data.Release()
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return nil
+	r.matched += int64(set.rows)
+	r.downstream = r.yield(column.NewBatch(r.scan.schema, columns, set.rows))
+	return r.downstream
+}
+
+// evaluate gives an expression its columns, and says where in the file it fails.
+func (s *Scan) evaluate(set rowset, columns []*expr.Column, flag string, use func(expr.Rows) error) (err error) {
+	given := make(map[*expr.Column]arrow.ArrayData, len(columns))
+	for _, c := range columns {
+		data := set.columns[s.inputs[c]]
+		if c.Type.ID() == arrow.TIMESTAMP && data.DataType().ID() == arrow.STRING {
+			if data, err = s.table.readInstants(data, c.Type); err != nil {
+				break
+			}
+			defer data.Release()
+		}
+		given[c] = data
+	}
+	if err == nil {
+		err = use(expr.Rows{Len: set.rows, Column: func(c *expr.Column) arrow.ArrayData { return given[c] }})
+	}
+	switch failure, ok := errors.AsType[*expr.RowError](err); {
+	case !ok:
+		return err
+	case s.guessed:
+		return formats.ErrWiden // with the final types it may not fail
+	case set.inFile(failure.Row) == formats.Unknown:
+		return inFlag(flag, err)
+	default:
+		return fmt.Errorf("row %d: %w", set.inFile(failure.Row)+1, inFlag(flag, err))
+	}
 }

@@ -2,151 +2,74 @@ package pushdown
 
 import (
 	"context"
+	"errors"
 	"iter"
-	"maps"
-	"slices"
-	"strings"
+	"math"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/internal/suggest"
-	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/pushdown/expr"
 )
-
-// A Query says what is wanted of a table.
-type Query struct {
-	Derive     []string // new columns, each as name=EXPR; later ones may use earlier ones
-	Where      string   // a condition in SQL; empty means every row
-	Timezone   string   // of calendar functions; empty means UTC
-	NoPushdown bool     // skip nothing
-
-	// Select names the columns, in order; a.b is a field of a struct.
-	// Nil means all, and empty none, which leaves only the number of rows.
-	Select []string
-}
 
 // A Scan is a query planned against a table's schema as it stands.
 type Scan struct {
-	table  *Table
-	needed *arrow.Schema  // the part of the table that is read, in its order
-	picks  []formats.Path // into needed, or nil for all of it
-	schema *arrow.Schema
+	table          *Table
+	query          Query
+	merged, schema *arrow.Schema // the table's, and the result's
+	filter         *expr.Filter  // nil keeps every row
+	outputs        []output
+
+	// Each column of the table that is read has a slot.
+	paths  []formats.Path
+	slots  map[string]int
+	inputs map[*expr.Column]int
+
+	// The columns are read all at once; only those wanted, where every row is known to match;
+	// or the filter's early and the rest late. The last two may be nil.
+	all, wanted, early, late *portion
+
+	guessed      bool // a row may yet change the types
+	seesInstants bool // an expression reads text that was kept for its offsets
+
+	observing sync.Mutex
 }
 
-// Plan plans a query. Its types may be guesses, in which case reading may fail with
-// formats.ErrWiden; a scan from Settle does not.
-func (t *Table) Plan(ctx context.Context, q Query) (*Scan, error) {
-	scan, err := t.plan(q)
-	if err != nil || scan.mayMissLateColumns() {
-		// A column that the sample lacks, or has the wrong type for, may turn up further on.
-		return t.Settle(ctx, q)
-	}
-	return scan, nil
+// An output is a column of the result: a slot, or a derived column or some field within it.
+type output struct {
+	slot    int
+	derived *expr.Expr
+	fields  formats.Path
 }
-
-// mayMissLateColumns says whether a selection passes over unknown keys of text that could turn out
-// to be wanted: those that another file or a declared schema has, and this file's sample does not.
-func (s *Scan) mayMissLateColumns() bool {
-	if s.picks == nil {
-		return false
-	}
-	needed := len(columnNames(nil, s.needed.Fields()))
-	return slices.ContainsFunc(s.table.files(), func(in *input) bool {
-		guessed := in.format.Text && in.file.Rows() == formats.Unknown
-		return guessed && len(columnNames(nil, s.projection(in).Schema(in.file.Schema()).Fields())) < needed
-	})
-}
-
-// Settle plans a query with final types, reading as much as that takes.
-func (t *Table) Settle(ctx context.Context, q Query) (*Scan, error) {
-	guess, _ := t.plan(q)
-	err := t.each(ctx, func(in *input) error {
-		switch {
-		case in.file == nil:
-			return nil
-		case guess == nil: // the query may be at fault, so do no more than find the columns
-			return in.file.Settle(ctx, formats.Projection{})
-		}
-		return in.file.Settle(ctx, guess.projection(in))
-	})
-	if err == nil {
-		err = t.unify()
-	}
-	if err != nil {
-		return nil, err
-	}
-	scan, err := t.plan(q)
-	if err == nil && guess == nil {
-		return t.Settle(ctx, q)
-	}
-	return scan, err
-}
-
-func (t *Table) plan(q Query) (*Scan, error) {
-	merged, err := t.mergedSchema()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := find(merged, "--type", slices.Sorted(maps.Keys(t.opts.Read.Text.Types))); err != nil {
-		return nil, err
-	}
-	if q.Select == nil {
-		return &Scan{table: t, needed: merged, schema: merged}, nil
-	}
-	paths, err := find(merged, "--select", q.Select)
-	if err != nil {
-		return nil, err
-	}
-	s := &Scan{table: t, needed: formats.Keep(paths...).Schema(merged)}
-	if s.picks, err = find(s.needed, "--select", q.Select); err != nil {
-		return nil, err
-	}
-	available, fields := s.needed.Fields(), make([]arrow.Field, len(s.picks))
-	for i, path := range s.picks {
-		if slices.Contains(q.Select[:i], q.Select[i]) {
-			return nil, formats.Usage("--select names %q twice", q.Select[i])
-		}
-		fields[i] = available[path[0]]
-		for _, child := range path[1:] {
-			inner := types.Children(fields[i].Type)[child]
-			inner.Nullable = inner.Nullable || fields[i].Nullable
-			fields[i] = inner
-		}
-		fields[i].Name = q.Select[i]
-	}
-	metadata := merged.Metadata()
-	s.schema = arrow.NewSchema(fields, &metadata)
-	return s, nil
-}
-
-// find resolves the column names that a flag gave.
-func find(schema *arrow.Schema, flag string, names []string) ([]formats.Path, error) {
-	fields, paths := schema.Fields(), make([]formats.Path, len(names))
-	for i, name := range names {
-		var ok bool
-		if paths[i], ok = formats.Find(fields, name); !ok {
-			return nil, formats.Usage("%s: there is no column %q; %s", flag, name, suggest.Hint(name, columnNames(nil, fields)))
-		}
-	}
-	return paths, nil
-}
-
-// columnNames lists every name that find resolves.
-func columnNames(prefix []string, fields []arrow.Field) (names []string) {
-	for _, field := range fields {
-		path := append(slices.Clip(prefix), field.Name)
-		if names = append(names, dotted(path)); field.Type.ID() == arrow.STRUCT {
-			names = append(names, columnNames(path, types.Children(field.Type))...)
-		}
-	}
-	return names
-}
-
-func dotted(path []string) string { return strings.Join(path, ".") }
 
 // Schema describes the batches that the scan yields.
 func (s *Scan) Schema() *arrow.Schema { return s.schema }
+
+// Projection is the columns that the scan may read of one of the table's files.
+func (s *Scan) Projection(in *File) formats.Projection { return s.all.projection(in.schema()) }
+
+// Rows is the number of rows that the scan yields, or formats.Unknown if only reading them would tell.
+func (s *Scan) Rows() int64 {
+	return s.table.sum(func(in *File) int64 {
+		if rows := s.judgeFile(in).count(in.Rows()); rows != formats.Unknown || s.filter == nil || in.promised != nil {
+			return rows
+		}
+		r, err := s.newFileReader(in)
+		if err != nil || !r.indexed {
+			return formats.Unknown
+		}
+		var rows int64
+		for split, err := range in.file.Splits() {
+			if err != nil || rows == formats.Unknown {
+				return formats.Unknown
+			}
+			rows = plus(rows, r.judgeSplit(split).count(split.Extent().Rows))
+		}
+		return rows
+	})
+}
 
 // A Task decodes one split into batches of the scan's schema, and hands them to yield.
 type Task = func(ctx context.Context, yield func(arrow.RecordBatch) error) error
@@ -154,27 +77,101 @@ type Task = func(ctx context.Context, yield func(arrow.RecordBatch) error) error
 // Tasks yields the scan's work in row order. Tasks may run at once, but must be started in that order.
 func (s *Scan) Tasks() iter.Seq2[Task, error] {
 	return func(yield func(Task, error) bool) {
-		for _, in := range s.table.files() {
-			reader, err := s.newFileReader(in)
+		for r, err := range s.fileReaders() {
 			if err != nil {
-				yield(nil, in.fail(err))
+				yield(nil, err)
 				return
 			}
-			var rowsBefore int64
-			for split, err := range in.file.Splits() {
-				if err != nil {
-					yield(nil, in.fail(err))
+			if s.observe(r.decision); r.decision.Skipped() {
+				continue
+			}
+			for split, err := range r.splits() {
+				if !yield(split.run, err) || err != nil {
 					return
-				}
-				if !yield(reader.task(split, rowsBefore), nil) {
-					return
-				}
-				if rows := split.Extent().Rows; rows == formats.Unknown || rowsBefore == formats.Unknown {
-					rowsBefore = formats.Unknown
-				} else {
-					rowsBefore += rows
 				}
 			}
 		}
 	}
 }
+
+// fileReaders judges the files in order, and opens a few ahead those that are needed and not yet open.
+func (s *Scan) fileReaders() iter.Seq2[*fileReader, error] {
+	files := func(context.Context) iter.Seq2[*File, error] {
+		return func(yield func(*File, error) bool) {
+			for _, in := range s.table.files {
+				if !yield(in, nil) {
+					return
+				}
+			}
+		}
+	}
+	// Files open under the table's context.
+	return parallel.Map(context.Background(), s.table.openers(), files, func(_ context.Context, in *File) (*fileReader, error) {
+		if d := s.judgeFile(in); d.Skipped() {
+			return &fileReader{decision: d}, nil
+		}
+		return s.newFileReader(in)
+	})
+}
+
+var errEnough = errors.New("the range has been read")
+
+// ReadRange yields those of the table's rows from one number up to another, counted from zero, that pass
+// the filter. It decodes no earlier row of a file or split whose number of rows is known.
+func (s *Scan) ReadRange(ctx context.Context, rows formats.Range, yield func(arrow.RecordBatch) error) error {
+	for _, in := range s.table.files {
+		if rows.To <= max(rows.From, 0) {
+			break
+		}
+		passed := in.Rows()
+		if passed == formats.Unknown || passed > rows.From {
+			var err error
+			if passed, err = s.readRangeOf(ctx, in, rows, yield); err != nil {
+				return err
+			}
+		}
+		rows = formats.Range{From: rows.From - passed, To: rows.To - passed}
+	}
+	return nil
+}
+
+// readRangeOf returns how many of the file's rows it went past.
+func (s *Scan) readRangeOf(ctx context.Context, in *File, rows formats.Range, yield func(arrow.RecordBatch) error) (passed int64, _ error) {
+	r, err := s.newFileReader(in)
+	if err != nil {
+		return 0, err
+	}
+	for split, err := range r.splits() {
+		if err != nil || passed >= rows.To {
+			return passed, err
+		}
+		split.rowsBefore, split.yield = passed, yield
+		within := formats.Range{From: max(rows.From-passed, 0), To: rows.To - passed}
+		if count := split.Extent().Rows; count != formats.Unknown {
+			passed += count
+			err = split.read(ctx, r.all, formats.Selection{within}.Within(count), split.filterAndEmit)
+		} else {
+			err = split.read(ctx, r.all, nil, func(set rowset) error {
+				defer set.release()
+				first := passed
+				passed += int64(set.rows)
+				if from, to := max(rows.From, first), min(rows.To, passed); from < to {
+					if err := split.filterAndEmit(set.slice(int(from-first), int(to-first))); err != nil {
+						return err
+					}
+				}
+				if passed >= rows.To {
+					return errEnough
+				}
+				return nil
+			})
+		}
+		if err != nil && !errors.Is(err, errEnough) {
+			return passed, split.blame(err)
+		}
+	}
+	return passed, nil
+}
+
+// everyRow is the rows of a split of any length.
+var everyRow = formats.Selection{{To: math.MaxInt64}}

@@ -1,20 +1,25 @@
 // Package pushdown scans files and folders as one table, reading no more of them than a query needs.
+//
+//	file    folders, manifest, footer     skip it, or
+//	split   statistics                    skip it, or
+//	pages   page index, bloom filters,    keep only the rows that may match;
+//	        dictionaries
+//	rows    the filter's columns first,   and the others only where rows survive
+//
+// Formats say what they can vouch for, package expr what that proves, and nothing here knows a format.
 package pushdown
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/formats/all"
-	"github.com/strata/strata/formats/evolve"
+	"github.com/strata/strata/formats/manifest"
 	"github.com/strata/strata/internal/parallel"
 	"github.com/strata/strata/internal/storage"
 )
@@ -36,49 +41,32 @@ type Options struct {
 
 	// BytesRead, if set, counts every byte read from storage.
 	BytesRead *atomic.Int64
+
+	// Touch, if set, is told of every read, on whichever goroutine makes it.
+	Touch func(file *File, offset, length int64)
 }
 
 // A Table is open files whose rows follow one another.
 type Table struct {
 	opts   Options
-	inputs []*input
+	inputs []*File
+	files  []*File // the inputs that are neither empty nor past MaxRows
 }
 
-type input struct {
-	storage.Entry
-	object storage.Object
-	format *formats.Format
-	file   formats.File // nil if it is empty or not needed
-}
-
-// fail names the file in an error.
-func (in *input) fail(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", in.Name, err)
-}
-
-const stdinName = "standard input"
-
-// Open opens files, folders and globs, in the order given. The table must be closed.
+// Open opens files, folders and globs, in the order given. The table must be closed,
+// and the context must last until then.
 func Open(ctx context.Context, names []string, opts Options) (*Table, error) {
-	t := &Table{opts: opts}
-	for _, name := range names {
-		if name == storage.Standard {
-			t.inputs = append(t.inputs, &input{})
-			continue
-		}
-		entries, err := storage.List(ctx, name)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		for _, entry := range entries {
-			t.inputs = append(t.inputs, &input{Entry: entry})
-		}
+	if len(names) == 0 {
+		return nil, formats.Usage("no input was named")
 	}
 	if first := slices.Index(names, storage.Standard); first >= 0 && slices.Contains(names[first+1:], storage.Standard) {
 		return nil, formats.Usage("standard input can be read only once")
+	}
+	t := &Table{opts: opts}
+	for _, name := range names {
+		if err := t.list(ctx, name); err != nil {
+			return nil, fmt.Errorf("%s: %w", storage.Shown(name), err)
+		}
 	}
 	if err := t.open(ctx); err != nil {
 		t.Close()
@@ -87,14 +75,36 @@ func Open(ctx context.Context, names []string, opts Options) (*Table, error) {
 	return t, nil
 }
 
+func (t *Table) list(ctx context.Context, name string) error {
+	if name == storage.Standard {
+		t.inputs = append(t.inputs, &File{Name: "standard input"})
+		return nil
+	}
+	files, err := manifest.List(ctx, name)
+	for _, listed := range files {
+		t.inputs = append(t.inputs, &File{Name: listed.Name, listed: listed, folders: folderValues(listed)})
+		if listed.Note != "" && t.opts.Read.Note != nil {
+			t.opts.Read.Note(listed.Note)
+		}
+	}
+	return err
+}
+
 func (t *Table) open(ctx context.Context) error {
+	if err := t.trustManifests(ctx); err != nil {
+		return err
+	}
 	maxRows := t.opts.Read.Text.MaxRows
 	oneByOne := maxRows > 0 && len(t.inputs) > 1
-	err := t.each(ctx, func(in *input) error {
-		if err := t.recognize(ctx, in); err != nil || oneByOne && in.format.Text {
-			return err
+	err := parallel.Each(ctx, len(t.inputs), t.openers(), func(i int) error {
+		in := t.inputs[i]
+		if in.promised != nil {
+			return nil
 		}
-		return t.openFile(ctx, in, maxRows)
+		if err := t.recognize(ctx, in); err != nil || oneByOne && in.Format.Text {
+			return in.fail(err)
+		}
+		return in.fail(in.open(ctx, t.readOptions(in, maxRows)))
 	})
 	if err == nil && oneByOne {
 		err = t.openFirstRows(ctx, maxRows)
@@ -102,13 +112,20 @@ func (t *Table) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(t.files()) == 0 {
-		if len(t.inputs) == 0 {
-			return formats.Usage("no input was named")
-		}
+	t.files = slices.DeleteFunc(slices.Clone(t.inputs), func(in *File) bool { return in.promised == nil && in.file == nil })
+	if len(t.files) == 0 {
 		return t.inputs[0].fail(formats.ErrEmpty)
 	}
 	return t.unify()
+}
+
+// openers is how many files are opened at once. Over a network that is mostly waiting.
+func (t *Table) openers() int {
+	const remote = 16
+	if slices.ContainsFunc(t.inputs, func(in *File) bool { return !storage.IsLocal(in.Name) }) {
+		return max(remote, parallel.Threads(t.opts.Read.Threads))
+	}
+	return parallel.Threads(t.opts.Read.Threads)
 }
 
 // openFirstRows opens only the text that the first rows come from, and only as far as they go.
@@ -117,88 +134,29 @@ func (t *Table) openFirstRows(ctx context.Context, rows int64) error {
 		if rows <= 0 {
 			break
 		}
-		if in.format.Text {
-			if err := t.openFile(ctx, in, rows); err != nil {
+		if in.isInferred() {
+			if err := in.open(ctx, t.readOptions(in, rows)); err != nil {
+				return in.fail(err)
+			}
+			if in.file == nil {
+				continue
+			}
+			if err := in.file.Settle(ctx, formats.Projection{}); err != nil {
 				return in.fail(err)
 			}
 		}
-		if in.file == nil {
-			continue
+		if in.promised != nil || in.file != nil {
+			rows -= max(in.Rows(), 0)
 		}
-		if err := in.file.Settle(ctx, formats.Projection{}); err != nil {
-			return in.fail(err)
-		}
-		rows -= max(in.file.Rows(), 0)
 	}
 	return nil
-}
-
-func (t *Table) recognize(ctx context.Context, in *input) (err error) {
-	var object storage.Object
-	if in.Name == "" {
-		in.Name = stdinName
-		object, err = storage.Spool(ctx, t.opts.Stdin)
-	} else {
-		object, err = storage.Open(ctx, in.Name)
-	}
-	if err != nil {
-		return err
-	}
-	if in.object = object; t.opts.BytesRead != nil {
-		in.object = storage.Counted(object, t.opts.BytesRead)
-	}
-	if t.opts.Format != "" {
-		in.format, err = all.Named(t.opts.Format)
-	} else {
-		in.format, err = all.Recognize(in.Name, in.object, t.opts.Read.Text.Encoding)
-	}
-	return err
-}
-
-func (t *Table) openFile(ctx context.Context, in *input, maxRows int64) error {
-	opts := t.opts.Read
-	opts.Text.MaxRows = maxRows
-	if t.opts.Schema != nil {
-		opts.Text.Types = evolve.LeafTypes(t.opts.Schema)
-		maps.Copy(opts.Text.Types, t.opts.Read.Text.Types)
-	}
-	if note := opts.Note; note != nil {
-		opts.Note = func(message string) { note(in.Name + ": " + message) }
-	}
-	if reject := t.opts.Reject; reject != nil {
-		opts.Text.Reject = func(row formats.Rejected) error { return reject(in.Name, row) }
-	}
-	if !in.format.Text {
-		if err := in.object.Complete(); err != nil {
-			return err
-		}
-	}
-	file, err := in.format.Open(ctx, in.object, opts)
-	if err == nil {
-		in.file = file
-	} else if errors.Is(err, formats.ErrEmpty) { // as a job's idle tasks leave them
-		return nil
-	}
-	return err
-}
-
-// each works on the inputs in parallel.
-func (t *Table) each(ctx context.Context, work func(*input) error) error {
-	return parallel.Each(ctx, len(t.inputs), t.opts.Read.Threads, func(i int) error {
-		return t.inputs[i].fail(work(t.inputs[i]))
-	})
-}
-
-// files returns the inputs that are open.
-func (t *Table) files() []*input {
-	return slices.DeleteFunc(slices.Clone(t.inputs), func(in *input) bool { return in.file == nil })
 }
 
 // unify has the text files that infer types alike agree on them.
 func (t *Table) unify() error {
 	families := map[formats.Unifier][]formats.File{}
-	for _, in := range t.files() {
-		if unifier := in.format.Unifier; unifier != nil {
+	for _, in := range t.files {
+		if unifier := in.Format.Unifier; unifier != nil && in.isInferred() {
 			families[unifier] = append(families[unifier], in.file)
 		}
 	}
@@ -212,31 +170,35 @@ func (t *Table) unify() error {
 	return nil
 }
 
+// Files returns the files in the order of their rows, without those that are empty.
+func (t *Table) Files() []*File { return slices.Clone(t.files) }
+
 // Bytes is the size of all the files, or formats.Unknown while a pipe has not ended.
-func (t *Table) Bytes() (total int64) {
-	for _, in := range t.files() {
-		if in.object.Size() == storage.Unbounded {
-			return formats.Unknown
+func (t *Table) Bytes() int64 { return t.sum((*File).Size) }
+
+// Rows is the number of rows, or formats.Unknown if only reading them would tell.
+func (t *Table) Rows() int64 { return t.sum((*File).Rows) }
+
+func (t *Table) sum(of func(*File) int64) (total int64) {
+	for _, in := range t.files {
+		if total = plus(total, of(in)); total == formats.Unknown {
+			break
 		}
-		total += in.object.Size()
 	}
 	return total
 }
 
-// Rows is the number of rows, or formats.Unknown if only reading them would tell.
-func (t *Table) Rows() (total int64) {
-	for _, in := range t.files() {
-		if in.file.Rows() == formats.Unknown {
-			return formats.Unknown
-		}
-		total += in.file.Rows()
+// plus adds counts that may be unknown.
+func plus(a, b int64) int64 {
+	if a == formats.Unknown || b == formats.Unknown {
+		return formats.Unknown
 	}
-	return total
+	return a + b
 }
 
 // Reads says whether a file is one of the table's.
 func (t *Table) Reads(name string) bool {
-	return slices.ContainsFunc(t.inputs, func(in *input) bool { return storage.SameFile(in.Name, name) })
+	return slices.ContainsFunc(t.inputs, func(in *File) bool { return storage.SameFile(in.listed.Name, name) })
 }
 
 // Close frees the copies of piped input.

@@ -1,0 +1,157 @@
+// Package expr is the language of --where and --derive: SQL expressions, with DuckDB's meaning.
+//
+//	text ─ parse ─ bind to a Scope ─┬─ evaluate rows, a column at a time
+//	                                └─ judge statistics, to prove that no row, or every row, matches
+//
+// Each node of a bound expression can do both, so the two cannot drift apart.
+//
+// An overflow or a failed cast spoils only its own row, and becomes an error only if the answer
+// depends on it: FALSE AND anything is false, in either order. Rows that statistics rule out could
+// therefore never have raised an error, and skipping them changes nothing.
+package expr
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // for machines that have no zones of their own
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+// A Scope is the columns that expressions may name.
+type Scope struct {
+	// TypeOf, if set, is asked once for each column that is named, and says what its rows will be given as.
+	TypeOf func(arrow.Field) arrow.DataType
+
+	fields  []arrow.Field // the table's, then the derived ones
+	derived []*Expr
+	zone    *time.Location
+	columns map[string]*Column
+}
+
+// NewScope makes a scope whose calendar functions work in a zone.
+func NewScope(fields []arrow.Field, zone *time.Location) *Scope {
+	return &Scope{fields: slices.Clip(fields), zone: zone, columns: map[string]*Column{}}
+}
+
+// A Column is a column of the table, or a field of a struct, that an expression reads.
+type Column struct {
+	Path formats.Path
+	Name string // dotted
+	Type arrow.DataType
+}
+
+// Rows are what an expression is evaluated on.
+type Rows struct {
+	Len    int
+	Column func(*Column) arrow.ArrayData
+}
+
+// Check finds the faults that need no scope, in definitions and in a condition, which may be empty.
+func Check(definitions []string, condition string) (err error) {
+	defer catch(&err)
+	for _, definition := range definitions {
+		_, end := definedName(definition)
+		parseFrom(definition, end)
+	}
+	if condition != "" {
+		parseFrom(condition, 0)
+	}
+	return nil
+}
+
+// An Expr is a derived column.
+type Expr struct {
+	Field   arrow.Field
+	Columns []*Column // those that it reads
+	root    value
+}
+
+// Derive adds a column, defined as name=EXPR, which later expressions may use.
+func (s *Scope) Derive(definition string) (_ *Expr, err error) {
+	defer catch(&err)
+	name, end := definedName(definition)
+	if slices.ContainsFunc(s.fields, func(f arrow.Field) bool { return f.Name == name.text }) {
+		name.reject("there is a column %q already; choose another name", name.text)
+	}
+	b := newBinder(s)
+	root := b.value(parseFrom(definition, end))
+	e := &Expr{arrow.Field{Name: name.text, Type: root.dataType(), Nullable: true}, b.columnsUsed(), root}
+	s.fields, s.derived = append(s.fields, e.Field), append(s.derived, e)
+	return e, nil
+}
+
+// definedName returns what stands before the = of a definition, and where the rest begins.
+func definedName(definition string) (name token, end int) {
+	if strings.HasPrefix(strings.TrimSpace(definition), `"`) {
+		name = scanToken(definition, 0)
+	} else {
+		text, _, _ := strings.Cut(definition, "=")
+		name = token{place: place{definition, 0, len(text)}, text: strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD")}
+	}
+	rest, found := strings.CutPrefix(strings.TrimLeft(definition[name.to:], " "), "=")
+	if !found || name.text == "" {
+		name.reject("a new column needs a name, as in 'total=price * quantity'")
+	}
+	return name, len(definition) - len(rest)
+}
+
+// Eval computes the column. A row that has no value is a [*RowError].
+func (e *Expr) Eval(rows Rows) (arrow.ArrayData, error) {
+	if c, ok := e.root.(*Column); ok {
+		data := rows.Column(c)
+		data.Retain()
+		return data, nil
+	}
+	out := column.New(e.Field.Type)
+	defer out.Free()
+	for f := range frames(rows) {
+		v := f.eval(e.root)
+		if row := slices.IndexFunc(v.gaps, isFailed); row >= 0 {
+			return nil, f.failure(row)
+		}
+		v.appendTo(out, f.rows)
+	}
+	return out.Finish(), nil
+}
+
+// A Filter is a condition on rows.
+type Filter struct {
+	Columns []*Column // those that it reads
+	Lookups []*Lookup // the equalities that a bloom filter or a dictionary could refute
+	root    condition
+}
+
+// Where makes a filter of a condition.
+func (s *Scope) Where(text string) (_ *Filter, err error) {
+	defer catch(&err)
+	b := newBinder(s)
+	root := b.condition(parseFrom(text, 0))
+	return &Filter{b.columnsUsed(), b.lookups, root}, nil
+}
+
+// Match appends the indexes of the rows for which the condition is true, growing the slice with
+// package pool. A row whose fate hangs on a value that could not be computed is a [*RowError].
+func (w *Filter) Match(matches []int32, rows Rows) ([]int32, error) {
+	for f := range frames(rows) {
+		truths := w.root.test(f)
+		if len(f.faults) > 0 {
+			if row := slices.IndexFunc(truths, func(t truth) bool { return t.mayHold() && t != isTrue }); row >= 0 {
+				return nil, f.failure(row)
+			}
+		}
+		matches = appendTrue(pool.Grow(matches, f.rows), truths, int32(f.first))
+		pool.Put(truths)
+	}
+	return matches, nil
+}
+
+func (b *binder) columnsUsed() []*Column {
+	return slices.SortedFunc(maps.Keys(b.used), func(x, y *Column) int { return slices.Compare(x.Path, y.Path) })
+}

@@ -1,0 +1,181 @@
+package expr
+
+import (
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/internal/suggest"
+	"github.com/strata/strata/internal/types"
+)
+
+// arities has how many arguments each function takes, beside those in calendarParts. Zero is any number.
+var arities = map[string]int{
+	"to_timestamp": 1, "epoch_ms": 1, "date": 1, "date_trunc": 2,
+	"lower": 1, "upper": 1, "length": 1, "starts_with": 2, "ends_with": 2, "contains": 2, "coalesce": 0,
+}
+
+func checkArity(s *syntax, name place) {
+	arity, known := arities[s.text]
+	if calendarParts[s.text] != nil {
+		arity, known = 1, true
+	}
+	switch {
+	case !known:
+		names := slices.AppendSeq(slices.Collect(maps.Keys(arities)), maps.Keys(calendarParts))
+		slices.Sort(names)
+		name.reject("there is no function %q; %s", s.text, suggest.Hint(s.text, names))
+	case len(s.args) == 0, arity > 0 && len(s.args) != arity:
+		s.reject("%s takes %s", s.text, [...]string{"one argument or more", "one argument", "two arguments"}[arity])
+	}
+}
+
+func (b *binder) function(s *syntax) value {
+	switch first := s.args[0]; s.text {
+	case "coalesce":
+		return b.coalesce(s)
+	case "date":
+		return b.cast(s.place, b.value(first), arrow.FixedWidthTypes.Date32)
+	case "to_timestamp":
+		return sinceEpoch(b.operand(first, arrow.PrimitiveTypes.Float64, "seconds since 1970"), big.NewRat(1, 1), instantMicros)
+	case "epoch_ms":
+		return b.epochMillis(first)
+	case "date_trunc":
+		return b.truncate(s)
+	case "lower":
+		return recase(b.text(first), unicode.ToLower)
+	case "upper":
+		return recase(b.text(first), toUpper)
+	case "length":
+		x := b.value(first)
+		if t := x.dataType(); t.ID() != arrow.LIST && t.ID() != arrow.MAP && familyOf(t) != binaries {
+			x = b.require(first, x, arrow.BinaryTypes.String, "text or a list")
+		}
+		return length(x)
+	case "starts_with":
+		return b.search(s, b.text(first), b.text(s.args[1]), func(p string) (pattern, bool) { return beginning(p), true })
+	case "ends_with":
+		escape := strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
+		return b.search(s, b.text(first), b.text(s.args[1]), func(p string) (pattern, bool) { return like("%"+escape.Replace(p), '\\') })
+	case "contains":
+		return b.search(s, b.text(first), b.text(s.args[1]), func(p string) (pattern, bool) { return containing(p), true })
+	}
+	return fromCalendar(b.moment(s.args[0]), b.zone, arrow.PrimitiveTypes.Int64, s.text == "year", calendarParts[s.text])
+}
+
+func (b *binder) text(s *syntax) value { return b.operand(s, arrow.BinaryTypes.String, "text") }
+
+func (b *binder) moment(s *syntax) value {
+	return b.operand(s, localMicros, "a date or timestamp")
+}
+
+// operand binds an argument that must be of the same family as an example.
+func (b *binder) operand(s *syntax, example arrow.DataType, what string) value {
+	return b.require(s, b.value(s), example, what)
+}
+
+func (b *binder) require(s *syntax, x value, example arrow.DataType, what string) value {
+	x = b.meet(s.place, x, example)
+	switch t := x.dataType(); {
+	case t.ID() == arrow.NULL:
+		return &constant{t: example}
+	case familyOf(t) != familyOf(example):
+		s.reject("expected %s, but this is %s; CAST can convert it", what, types.Name(t))
+	}
+	return x
+}
+
+// epochMillis turns milliseconds since 1970 into a timestamp, and a timestamp into those.
+func (b *binder) epochMillis(s *syntax) value {
+	x, millis := b.value(s), arrow.PrimitiveTypes.Int64
+	if familyOf(x.dataType()) == moments {
+		return sinceEpoch(x, big.NewRat(1000, 1), millis)
+	}
+	return sinceEpoch(b.cast(s.place, b.require(s, x, millis, "milliseconds since 1970"), millis), big.NewRat(1, 1000), localMicros)
+}
+
+func (b *binder) truncate(s *syntax) value {
+	period := s.args[0]
+	start := periodStarts[strings.TrimSuffix(strings.ToLower(period.text), "s")]
+	if period.form != stringForm || start == nil {
+		period.reject("expected 'year', 'quarter', 'month', 'week', 'day', 'hour', 'minute' or 'second'")
+	}
+	x, to := b.moment(s.args[1]), localMicros
+	if isInstant(x.dataType()) {
+		to = instantMicros
+	}
+	return b.cast(s.place, b.folded(s.place, fromCalendar(x, b.zone, localSeconds, true, start)), to)
+}
+
+func (b *binder) coalesce(s *syntax) value {
+	operands := make([]value, len(s.args))
+	var common value = &constant{t: arrow.Null}
+	for i, arg := range s.args {
+		operands[i] = b.value(arg)
+		if common.dataType().ID() == arrow.NULL || isStringLiteral(common) && operands[i].dataType().ID() != arrow.NULL {
+			common = operands[i]
+		}
+	}
+	for i, arg := range s.args {
+		operands[i] = b.meet(arg.place, operands[i], common.dataType())
+		have, next := common.dataType(), operands[i].dataType()
+		switch {
+		case next.ID() == arrow.NULL, arrow.TypeEqual(have, next):
+		case familyOf(have) != familyOf(next), familyOf(have) == others:
+			arg.reject("coalesce cannot mix %s and %s; CAST can convert one", types.Name(have), types.Name(next))
+		case familyOf(have) == numbers:
+			common = &constant{t: commonNumber(common, operands[i])}
+		case types.Widen(have, next) == nil: // an instant and a local time
+			common = &constant{t: instantMicros}
+		default:
+			common = &constant{t: types.Widen(have, next)}
+		}
+	}
+	t := common.dataType()
+	if t.ID() == arrow.NULL {
+		return common
+	}
+	if familyOf(t) == others {
+		s.reject("coalesce cannot be applied to %s", types.Name(t))
+	}
+	for i, arg := range s.args {
+		operands[i] = b.cast(arg.place, operands[i], t)
+	}
+	return &coalescence{operands}
+}
+
+func (b *binder) like(s *syntax) value {
+	escape := rune(-1)
+	if len(s.args) > 2 {
+		runes := []rune(s.args[2].text)
+		if s.args[2].form != stringForm || len(runes) != 1 {
+			s.args[2].reject("expected one character in single quotes")
+		}
+		escape = runes[0]
+	}
+	text, source := b.text(s.args[0]), b.text(s.args[1])
+	if s.text == "ilike" {
+		text, source = recase(text, unicode.ToLower), b.folded(s.place, recase(source, unicode.ToLower))
+		escape = unicode.ToLower(escape)
+	}
+	return b.search(s, text, source, func(p string) (pattern, bool) { return like(p, escape) })
+}
+
+func (b *binder) search(s *syntax, text, source value, compile func(string) (pattern, bool)) value {
+	const complaint = " ends in its escape character"
+	if c, ok := source.(*constant); ok && c.scalar != nil {
+		p, ok := compile(c.scalar.(string))
+		if !ok {
+			s.args[1].reject("the pattern" + complaint)
+		}
+		return &outcome{&search{text, s.args[0].source(), p}}
+	}
+	return &call{
+		t: arrow.FixedWidthTypes.Boolean, operands: []value{text, source}, kernel: searchEach(compile),
+		complaint: func(shown []string) string { return shown[1] + complaint },
+	}
+}

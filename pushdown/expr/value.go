@@ -1,0 +1,179 @@
+package expr
+
+import (
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// A value is a bound expression of any type.
+type value interface {
+	dataType() arrow.DataType
+
+	// compute is called through frame.eval, and enclose through inquiry.span.
+	compute(f *frame) *vector
+	enclose(q *inquiry) span
+}
+
+type constant struct {
+	t      arrow.DataType
+	scalar scalar
+
+	// literal marks a string or number as written, which takes the type of what it meets.
+	literal bool
+}
+
+func (c *constant) dataType() arrow.DataType { return c.t }
+
+func (c *constant) compute(f *frame) *vector {
+	v := f.newVector(c.t)
+	switch s := c.scalar.(type) {
+	case int64:
+		fill(v.ints, s)
+	case wide:
+		fill(v.wides, s)
+	case float64:
+		fill(v.floats, s)
+	case string:
+		text := []byte(s)
+		for range f.rows {
+			v.push(text)
+		}
+	default:
+		v.gaps = f.borrow(f.rows)
+		fill(v.gaps, null)
+		for row := 0; v.class == bytesClass && row < f.rows; row++ {
+			v.push(nil)
+		}
+	}
+	return v
+}
+
+func fill[T any](dst []T, value T) {
+	for i := range dst {
+		dst[i] = value
+	}
+}
+
+func (c *constant) enclose(*inquiry) span { return point(c.scalar) }
+
+// A kernel writes every row of out. Its rows are null already where an operand's are.
+type kernel func(f *frame, out *vector, operands []*vector)
+
+// A call is a function or operator that is null where an operand is.
+type call struct {
+	t        arrow.DataType
+	operands []value
+	kernel   kernel
+
+	// complaint words a failure, given the operands as text. It is nil if there can be none.
+	complaint func(operands []string) string
+
+	// monotonic says that the result only rises, or only falls, with the one operand that is not
+	// constant, and fails only beyond some least and greatest value of it.
+	monotonic bool
+
+	// shifts is the zone whose clock changes are the only exceptions to that.
+	shifts *time.Location
+}
+
+func (c *call) dataType() arrow.DataType { return c.t }
+
+func (c *call) compute(f *frame) *vector {
+	operands := make([]*vector, len(c.operands))
+	for i, operand := range c.operands {
+		operands[i] = f.eval(operand)
+	}
+	return c.apply(f, operands)
+}
+
+func (c *call) apply(f *frame, operands []*vector) *vector {
+	out := f.newVector(c.t)
+	for _, operand := range operands {
+		f.inherit(out, operand)
+	}
+	c.kernel(f, out, operands)
+	if c.complaint != nil && slices.ContainsFunc(out.gaps, isFailed) {
+		f.faults = append(f.faults, fault{out, func(row int) string {
+			shown := make([]string, len(operands))
+			for i, operand := range operands {
+				shown[i] = show(operand.at(row), c.operands[i].dataType())
+			}
+			return c.complaint(shown)
+		}})
+	}
+	return out
+}
+
+// A coalescence is the first of its operands, all of one type, that is not null.
+type coalescence struct{ operands []value }
+
+func (c *coalescence) dataType() arrow.DataType { return c.operands[0].dataType() }
+
+func (c *coalescence) compute(f *frame) *vector {
+	operands := make([]*vector, len(c.operands))
+	for i, operand := range c.operands {
+		operands[i] = f.eval(operand)
+	}
+	out := f.newVector(c.dataType())
+	for row := range f.rows {
+		from := operands[0]
+		for i := 1; i < len(operands) && !from.has(row) && from.gaps[row] == null; i++ {
+			from = operands[i]
+		}
+		if !from.has(row) {
+			f.mark(out, row, from.gaps[row])
+		}
+		switch out.class {
+		case intClass:
+			out.ints[row] = from.ints[row]
+		case wideClass:
+			out.wides[row] = from.wides[row]
+		case floatClass:
+			out.floats[row] = from.floats[row]
+		default:
+			out.push(from.bytes(row))
+		}
+	}
+	return out
+}
+
+func (c *coalescence) enclose(q *inquiry) span {
+	s := q.span(c.operands[0])
+	for _, operand := range c.operands[1:] {
+		if s.mayBeNull {
+			s.mayBeNull = false
+			s = s.union(q.span(operand))
+		}
+	}
+	return s
+}
+
+// An outcome is a condition used as a value.
+type outcome struct{ condition }
+
+func (*outcome) dataType() arrow.DataType { return arrow.FixedWidthTypes.Boolean }
+
+func (o *outcome) compute(f *frame) *vector {
+	v := f.newVector(o.dataType())
+	for row, t := range o.test(f) {
+		if v.ints[row] = int64(flag(t == isTrue)); t == isNull {
+			f.mark(v, row, null)
+		} else if t != isTrue && t != isFalse {
+			f.mark(v, row, failed)
+		}
+	}
+	return v
+}
+
+func (o *outcome) enclose(q *inquiry) span {
+	switch t := o.judge(q).truth; t {
+	case isTrue, isFalse:
+		return point(int64(flag(t == isTrue)))
+	case isNull:
+		return point(nil)
+	default:
+		return anything(true)
+	}
+}

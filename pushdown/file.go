@@ -1,0 +1,157 @@
+package pushdown
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/evolve"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/storage"
+)
+
+// A File is one of the files of a table.
+type File struct {
+	Name   string // fit to show
+	Format *formats.Format
+
+	listed  manifest.File
+	folders []manifest.Key
+
+	// promised is the schema that a manifest vouches for. Such a file is opened only when it is read.
+	promised *arrow.Schema
+	load     func() error
+
+	object storage.Object
+	file   formats.File
+}
+
+// Open returns the file as its format reads it, and its bytes. Both belong to the table.
+func (in *File) Open() (formats.File, formats.Source, error) {
+	if in.load != nil {
+		if err := in.load(); err != nil {
+			return nil, nil, in.fail(err)
+		}
+	}
+	return in.file, in.object, nil
+}
+
+// Size is the number of bytes, or formats.Unknown while a pipe has not ended.
+func (in *File) Size() int64 {
+	switch {
+	case in.promised != nil:
+		return in.listed.Bytes
+	case in.object.Size() == storage.Unbounded:
+		return formats.Unknown
+	}
+	return in.object.Size()
+}
+
+// Rows is the number of rows, or formats.Unknown if only reading them would tell.
+func (in *File) Rows() int64 {
+	if in.promised != nil {
+		return in.listed.Rows
+	}
+	return in.file.Rows()
+}
+
+func (in *File) schema() *arrow.Schema {
+	if in.promised != nil {
+		return in.promised
+	}
+	return in.file.Schema()
+}
+
+// isInferred says whether the types come from looking at text, and isGuessed whether at only some of it.
+func (in *File) isInferred() bool { return in.Format.Text && in.promised == nil }
+func (in *File) isGuessed() bool  { return in.isInferred() && in.file.Rows() == formats.Unknown }
+
+// fail names the file in an error.
+func (in *File) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", in.Name, err)
+}
+
+// recognize opens the file's bytes and finds their format.
+func (t *Table) recognize(ctx context.Context, in *File) (err error) {
+	var object storage.Object
+	if in.listed.Name == "" {
+		object, err = storage.Spool(ctx, t.opts.Stdin)
+	} else {
+		object, err = in.listed.Open(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if t.opts.BytesRead != nil {
+		object = storage.Counted(object, t.opts.BytesRead)
+	}
+	if t.opts.Touch != nil {
+		object = watched{object, in, t.opts.Touch}
+	}
+	switch in.object = object; {
+	case in.Format != nil:
+	case t.opts.Format != "":
+		in.Format, err = all.Named(t.opts.Format)
+	default:
+		in.Format, err = all.Recognize(in.Name, in.object, t.opts.Read.Text.Encoding)
+	}
+	return err
+}
+
+type watched struct {
+	storage.Object
+	file  *File
+	touch func(file *File, offset, length int64)
+}
+
+func (w watched) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.Object.ReadAt(p, offset)
+	if n > 0 {
+		w.touch(w.file, offset, int64(n))
+	}
+	return n, err
+}
+
+// readOptions returns the table's options as they apply to one file.
+func (t *Table) readOptions(in *File, maxRows int64) formats.ReadOptions {
+	opts := t.opts.Read
+	opts.Text.MaxRows = maxRows
+	if t.opts.Schema != nil {
+		opts.Text.Types = evolve.LeafTypes(t.opts.Schema)
+		maps.Copy(opts.Text.Types, t.opts.Read.Text.Types)
+	}
+	if w := in.listed.Written; w != nil {
+		setDialect(&opts.Text, w)
+	}
+	if note := opts.Note; note != nil {
+		opts.Note = func(message string) { note(in.Name + ": " + message) }
+	}
+	if reject := t.opts.Reject; reject != nil {
+		opts.Text.Reject = func(row formats.Rejected) error { return reject(in.Name, row) }
+	}
+	return opts
+}
+
+// open reads the header or footer. It leaves an empty file, such as a job's idle tasks write, unopened.
+func (in *File) open(ctx context.Context, opts formats.ReadOptions) error {
+	if !in.Format.Text {
+		if err := in.object.Complete(); err != nil {
+			return err
+		}
+	}
+	file, err := in.Format.Open(ctx, in.object, opts)
+	if err == nil {
+		in.file = file
+	} else if errors.Is(err, formats.ErrEmpty) && in.promised == nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,65 @@
+package pushdown
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/pushdown/expr"
+)
+
+// typeInExpressions makes instants of times that stay text only to keep their offsets,
+// so that an expression means the same whatever the output's format.
+func (s *Scan) typeInExpressions(field arrow.Field) arrow.DataType {
+	name, kept := field.Metadata.GetValue(formats.InstantKey)
+	if !kept || field.Type.ID() != arrow.STRING {
+		return field.Type
+	}
+	t, err := types.Parse(name)
+	if err != nil || t.ID() != arrow.TIMESTAMP {
+		return field.Type
+	}
+	s.seesInstants = true
+	return t
+}
+
+// readInstants parses such a column.
+func (t *Table) readInstants(data arrow.ArrayData, to arrow.DataType) (_ arrow.ArrayData, err error) {
+	var pattern *parse.Pattern
+	if format := t.opts.Read.Text.DateFormat; format != "" {
+		if pattern, err = parse.NewPattern(format); err != nil {
+			return nil, err
+		}
+	}
+	text, out := column.ViewOf(data), column.New(to)
+	defer out.Free()
+	for row := range text.Len {
+		if text.IsNull(row) {
+			out.PushNulls(1)
+		} else if m, ok := readMoment(parse.Trim(text.Bytes(row)), pattern); !ok || !m.Push(out) {
+			return nil, &expr.RowError{Row: row, Message: fmt.Sprintf("%q could be day or month first; --date-format settles it", text.Bytes(row))}
+		}
+	}
+	return out.Finish(), nil
+}
+
+func readMoment(text []byte, pattern *parse.Pattern) (parse.Moment, bool) {
+	if pattern != nil {
+		if m, ok := pattern.Read(text); ok {
+			return m, true
+		}
+	}
+	if m, ok := parse.ISO(text); ok {
+		return m, true
+	}
+	byDay, dayFirst := parse.Spelled(text, parse.DayFirst)
+	byMonth, monthFirst := parse.Spelled(text, parse.MonthFirst)
+	if !dayFirst {
+		return byMonth, monthFirst
+	}
+	return byDay, !monthFirst || byDay == byMonth
+}

@@ -1,0 +1,120 @@
+package pushdown
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/pool"
+)
+
+const (
+	// mostAhead bounds the bytes of survivors that wait for their other columns.
+	mostAhead = 4 << 20
+
+	// leastGap is the fewest rows that are quicker to seek past than to decode.
+	leastGap = 48
+)
+
+// Survivors are the rows of one batch that passed the filter.
+type survivors struct {
+	rowset          // those of the filter's columns that the result needs
+	numbers []int64 // in the split
+	joined  int     // how many have been emitted
+}
+
+// readInTwoSteps decodes the filter's columns first, and the others only where rows survive.
+//
+// A split takes its selection of rows at the start of a read, so the first step runs ahead. If much
+// survives, it stops being ahead: the second step then takes all the remaining candidates, and the two
+// go on side by side. No column is decoded twice, and memory is bounded however large the split.
+//
+// It returns how many of the candidates the second step was spared.
+func (r *splitReader) readInTwoSteps(ctx context.Context, candidates formats.Selection) (spared int64, _ error) {
+	next, stop := iter.Pull2(r.sift(ctx, candidates))
+	defer stop()
+	var queue []*survivors
+	fetch := formats.Selection{}
+	for held := int64(0); ; {
+		s, err, more := next()
+		if err != nil {
+			return 0, err
+		}
+		if !more {
+			break
+		}
+		queue, held = append(queue, s), held+s.size()+8*int64(s.rows)
+		for _, row := range s.numbers {
+			fetch = extend(fetch, formats.Range{From: row, To: row + 1}, leastGap)
+		}
+		if held > mostAhead {
+			reached := s.numbers[s.rows-1] + 1
+			for _, rest := range candidates {
+				if rest.From = max(rest.From, reached); rest.From < rest.To {
+					fetch = extend(fetch, rest, 0)
+				}
+			}
+			break
+		}
+	}
+
+	return max(countRows(candidates)-countRows(fetch), 0), r.read(ctx, r.late, fetch, func(late rowset) error {
+		defer late.release()
+		for {
+			if len(queue) == 0 {
+				s, err, more := next()
+				if err != nil || !more {
+					return err
+				}
+				queue = append(queue, s)
+			}
+			s := queue[0]
+			if err := r.join(s, late); err != nil || s.joined < s.rows {
+				return err
+			}
+			s.release()
+			pool.Put(s.numbers)
+			queue = queue[1:]
+		}
+	})
+}
+
+// sift yields the survivors of each batch that has any.
+func (r *splitReader) sift(ctx context.Context, candidates formats.Selection) iter.Seq2[*survivors, error] {
+	return func(yield func(*survivors, error) bool) {
+		err := r.read(ctx, r.early, candidates, func(set rowset) error {
+			defer set.release()
+			indexes, err := r.match(set)
+			defer pool.Put(indexes)
+			if err != nil || len(indexes) == 0 {
+				return err
+			}
+			set.keepOnly(r.scan.wanted)
+			if !yield(&survivors{rowset: set.gather(indexes), numbers: numbersAt(set.runs, indexes)}, nil) {
+				return errEnough
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errEnough) {
+			yield(nil, err)
+		}
+	}
+}
+
+// join emits the next survivors, as far as a batch of the other columns reaches.
+func (r *splitReader) join(s *survivors, late rowset) error {
+	indexes := indexesOf(late.runs, s.numbers[s.joined:])
+	defer pool.Put(indexes)
+	if len(indexes) == 0 {
+		return nil
+	}
+	set := late.gather(indexes)
+	for slot, data := range s.slice(s.joined, s.joined+set.rows).columns {
+		if data != nil {
+			set.columns[slot] = data
+		}
+	}
+	s.joined += set.rows
+	return r.emit(set)
+}

@@ -1,0 +1,278 @@
+package pushdown
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/suggest"
+	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/pushdown/expr"
+)
+
+// A Query says what is wanted of a table.
+type Query struct {
+	Derive     []string // new columns, each as name=EXPR; later ones may use earlier ones
+	Where      string   // a condition in SQL; empty means every row
+	Timezone   string   // of calendar functions; empty means UTC
+	NoPushdown bool     // skip nothing
+
+	// Select names the columns, in order; a.b is a field of a struct.
+	// Nil means all, and empty none, which leaves only the number of rows.
+	Select []string
+
+	// Observe, if set, is told what the scan does with each file and split, by one goroutine at a time.
+	Observe func(Decision)
+}
+
+func (q Query) zone() (*time.Location, error) {
+	zone, err := time.LoadLocation(q.Timezone)
+	if err != nil || zone == time.Local {
+		return nil, formats.Usage("--timezone: there is no zone %q; zones have names such as Europe/Paris", q.Timezone)
+	}
+	return zone, nil
+}
+
+// check finds the faults that no reading could mend.
+func (q Query) check() error {
+	if _, err := q.zone(); err != nil {
+		return err
+	}
+	if err := expr.Check(q.Derive, ""); err != nil {
+		return inFlag("--derive", err)
+	}
+	return inFlag("--where", expr.Check(nil, q.Where))
+}
+
+func inFlag(flag string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", flag, err)
+}
+
+// Plan plans a query. Its types may be guesses, in which case reading may fail with
+// formats.ErrWiden; a scan from Settle does not.
+func (t *Table) Plan(ctx context.Context, q Query) (*Scan, error) {
+	scan, err := t.plan(q)
+	if err != nil || slices.ContainsFunc(t.files, scan.cannotCheck) {
+		// A column that the sample lacks, or has the wrong type for, may turn up further on.
+		return t.Settle(ctx, q)
+	}
+	scan.guessed = slices.ContainsFunc(t.files, (*File).isGuessed)
+	return scan, nil
+}
+
+// cannotCheck says whether a file's types are a guess that the scan would not find out to be wrong.
+func (s *Scan) cannotCheck(in *File) bool {
+	if !in.isGuessed() {
+		return false
+	}
+	own := expr.ColumnNames(s.Projection(in).Schema(in.schema()).Fields())
+	if s.seesInstants || len(own) > 0 && s.judgeFile(in).Skipped() {
+		return true
+	}
+	// A selection passes over unknown keys, which could be ones that another file or a declared schema has.
+	lacking := len(expr.ColumnNames(s.all.needed.Fields())) - len(own)
+	for _, key := range in.folders {
+		if s.all.needed.HasField(key.Name) && !in.schema().HasField(key.Name) {
+			lacking--
+		}
+	}
+	return !s.all.whole && lacking > 0
+}
+
+// Settle plans a query with final types, reading as much as that takes.
+func (t *Table) Settle(ctx context.Context, q Query) (*Scan, error) {
+	if err := q.check(); err != nil {
+		return nil, err
+	}
+	guess, _ := t.plan(q)
+	err := parallel.Each(ctx, len(t.files), t.opts.Read.Threads, func(i int) error {
+		in, columns := t.files[i], formats.Projection{} // the query may be at fault, so at first only find the columns
+		switch {
+		case in.promised != nil:
+			return nil
+		case guess != nil:
+			columns = guess.Projection(in)
+		case in.Format.Text && (q.Where != "" || q.Derive != nil): // it may be right for the final types
+			columns = nil
+		}
+		return in.fail(in.file.Settle(ctx, columns))
+	})
+	if err == nil {
+		err = t.unify()
+	}
+	if err != nil {
+		return nil, err
+	}
+	scan, err := t.plan(q)
+	if err == nil && guess == nil {
+		return t.Settle(ctx, q)
+	}
+	return scan, err
+}
+
+func (t *Table) plan(q Query) (*Scan, error) {
+	merged, err := t.mergedSchema()
+	if err != nil {
+		return nil, err
+	}
+	fields := merged.Fields()
+	for _, name := range slices.Sorted(maps.Keys(t.opts.Read.Text.Types)) {
+		if _, err := find(fields, "--type", name); err != nil {
+			return nil, err
+		}
+	}
+	s := &Scan{table: t, query: q, merged: merged, slots: map[string]int{}, inputs: map[*expr.Column]int{}}
+	derived, err := s.bind(fields)
+	if err == nil {
+		err = s.choose(fields, derived)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.divide()
+	return s, nil
+}
+
+// bind compiles the query's expressions.
+func (s *Scan) bind(fields []arrow.Field) (derived []*expr.Expr, err error) {
+	zone, err := s.query.zone()
+	if err != nil {
+		return nil, err
+	}
+	scope := expr.NewScope(fields, zone)
+	scope.TypeOf = s.typeInExpressions
+	for _, definition := range s.query.Derive {
+		e, err := scope.Derive(definition)
+		if err != nil {
+			return nil, inFlag("--derive", err)
+		}
+		derived = append(derived, e)
+	}
+	if s.query.Where != "" {
+		s.filter, err = scope.Where(s.query.Where)
+	}
+	return derived, inFlag("--where", err)
+}
+
+// choose works out the scan's schema, and where each of its columns comes from.
+func (s *Scan) choose(fields []arrow.Field, derived []*expr.Expr) error {
+	own := len(fields)
+	for _, e := range derived {
+		fields = append(fields, e.Field)
+	}
+	var chosen []arrow.Field
+	add := func(name string, path formats.Path) {
+		field, o := fieldAt(fields, path), output{fields: path[1:]}
+		if path[0] < own {
+			o = output{slot: s.slotOf(path)}
+		} else {
+			o.derived = derived[path[0]-own]
+		}
+		field.Name = name
+		chosen, s.outputs = append(chosen, field), append(s.outputs, o)
+	}
+	for i := 0; s.query.Select == nil && i < len(fields); i++ {
+		add(fields[i].Name, formats.Path{i})
+	}
+	seen := map[string]bool{}
+	for _, name := range s.query.Select {
+		path, err := find(fields, "--select", name)
+		if err != nil {
+			return err
+		}
+		if seen[name] {
+			return formats.Usage("--select names %q twice", name)
+		}
+		seen[name] = true
+		add(name, path)
+	}
+	metadata := s.merged.Metadata()
+	s.schema = arrow.NewSchema(chosen, &metadata)
+	return nil
+}
+
+// slotOf numbers a column of the table among those that the scan reads.
+func (s *Scan) slotOf(path formats.Path) int {
+	key := fmt.Sprint(path)
+	if _, known := s.slots[key]; !known {
+		s.slots[key], s.paths = len(s.paths), append(s.paths, path)
+	}
+	return s.slots[key]
+}
+
+// divide sorts the columns that are read by what needs them.
+func (s *Scan) divide() {
+	isWanted, isTested := map[int]bool{}, map[int]bool{}
+	use := func(set map[int]bool, columns []*expr.Column) {
+		for _, c := range columns {
+			s.inputs[c] = s.slotOf(c.Path)
+			set[s.inputs[c]] = true
+		}
+	}
+	for _, o := range s.outputs {
+		if o.derived != nil {
+			use(isWanted, o.derived.Columns)
+		} else {
+			isWanted[o.slot] = true
+		}
+	}
+	whole := s.query.Select == nil
+	s.wanted = s.newPortion(whole, func(slot int) bool { return isWanted[slot] })
+	if s.all = s.wanted; s.filter == nil {
+		return
+	}
+	use(isTested, s.filter.Columns)
+	s.all = s.newPortion(whole, func(int) bool { return true })
+	names := map[string]bool{}
+	for _, field := range s.merged.Fields() {
+		names[field.Name] = true
+	}
+	// Parts of a file are matched to the table by name, which a repeated name would mislead.
+	if len(names) == s.merged.NumFields() && !s.query.NoPushdown {
+		s.early = s.newPortion(false, func(slot int) bool { return isTested[slot] })
+		s.late = s.newPortion(false, func(slot int) bool { return !isTested[slot] })
+	}
+}
+
+// find resolves a column name that a flag gave.
+func find(fields []arrow.Field, flag, name string) (formats.Path, error) {
+	path, ok := formats.Find(fields, name)
+	if !ok {
+		return nil, formats.Usage("%s: there is no column %q; %s", flag, name, suggest.Hint(name, expr.ColumnNames(fields)))
+	}
+	return path, nil
+}
+
+// fieldAt returns a field, which is nullable if any above it is.
+func fieldAt(fields []arrow.Field, path formats.Path) arrow.Field {
+	field := fields[path[0]]
+	for _, i := range path[1:] {
+		inner := types.Children(field.Type)[i]
+		inner.Nullable = inner.Nullable || field.Nullable
+		field = inner
+	}
+	return field
+}
+
+// namesAlong returns the names of the fields on a path.
+func namesAlong(schema *arrow.Schema, path formats.Path) []string {
+	field := schema.Field(path[0])
+	names := []string{field.Name}
+	for _, i := range path[1:] {
+		field = field.Type.(*arrow.StructType).Field(i)
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+func dotted(path []string) string { return strings.Join(path, ".") }

@@ -1,0 +1,200 @@
+package pushdown
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/evolve"
+	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/types"
+)
+
+// A portion is some of a scan's columns, which are read together.
+type portion struct {
+	table  *Table
+	whole  bool                 // every column is read, so that a text key that appears late is noticed
+	needed *arrow.Schema        // the part of the table that is read, in its order
+	picks  map[int]formats.Path // into needed, by slot
+	entire map[string]bool      // the dotted names of what is picked
+}
+
+func (s *Scan) newPortion(whole bool, has func(slot int) bool) *portion {
+	p := &portion{table: s.table, whole: whole, needed: s.merged, picks: map[int]formats.Path{}, entire: map[string]bool{}}
+	for slot, path := range s.paths {
+		if has(slot) {
+			p.picks[slot] = path
+		}
+	}
+	if whole {
+		return p
+	}
+	kept := formats.Keep(slices.Collect(maps.Values(p.picks))...)
+	p.needed = kept.Schema(s.merged)
+	top := slices.Sorted(maps.Keys(kept))
+	for slot, path := range p.picks {
+		p.entire[dotted(namesAlong(s.merged, path))] = true
+		moved, level := slices.Clone(path), kept
+		for depth, order := 0, top; depth < len(path) && level != nil; depth++ {
+			moved[depth], _ = slices.BinarySearch(order, path[depth])
+			level = level[path[depth]]
+			order = slices.Sorted(maps.Keys(level))
+		}
+		p.picks[slot] = moved
+	}
+	return p
+}
+
+// projection returns what a file has of the needed columns.
+func (p *portion) projection(own *arrow.Schema) formats.Projection {
+	if p.whole {
+		return nil
+	}
+	return p.keep(own.Fields(), p.needed.Fields(), nil)
+}
+
+func (p *portion) keep(have, wanted []arrow.Field, prefix []string) formats.Projection {
+	keep := formats.Projection{}
+	for w, i := range evolve.Sources(have, wanted) {
+		want := wanted[w]
+		if i < 0 || have[i].Name != want.Name && p.table.opts.Schema == nil { // aliases are for declared schemas
+			continue
+		}
+		keep[i] = nil
+		path := append(slices.Clip(prefix), want.Name)
+		if want.Type.ID() == arrow.STRUCT && have[i].Type.ID() == arrow.STRUCT && !p.entire[dotted(path)] {
+			if inner := p.keep(types.Children(have[i].Type), types.Children(want.Type), path); len(inner) > 0 {
+				keep[i] = inner
+			}
+		}
+	}
+	return keep
+}
+
+// A conformer brings one file's batches to the types of a portion.
+type conformer struct {
+	*portion
+	in        *File
+	columns   formats.Projection
+	convert   func(arrow.RecordBatch) (arrow.RecordBatch, error) // nil if they have those already
+	constants map[int]arrow.ArrayData                            // the values of its folders, by needed column
+}
+
+func (p *portion) of(in *File) (*conformer, error) {
+	if p == nil {
+		return nil, nil
+	}
+	c := &conformer{portion: p, in: in, columns: p.projection(in.file.Schema()), constants: map[int]arrow.ArrayData{}}
+	for _, key := range in.folders {
+		if at := p.needed.FieldIndices(key.Name); len(at) > 0 {
+			one, err := in.constant(key.Name, p.needed.Field(at[0]).Type)
+			if err != nil {
+				return nil, err
+			}
+			if one != nil {
+				c.constants[at[0]] = one
+			}
+		}
+	}
+	own, wanted := c.columns.Schema(in.file.Schema()), p.needed
+	if len(c.constants) > 0 {
+		fields := wanted.Fields()
+		for i := range c.constants { // a placeholder, until the folder's value takes its place
+			fields[i] = arrow.Field{Name: fields[i].Name, Type: arrow.Null, Nullable: true}
+			fields[i].Metadata = arrow.MetadataFrom(map[string]string{formats.DefaultKey: "null"})
+		}
+		wanted = arrow.NewSchema(fields, nil)
+	}
+	if p.table.opts.Schema != nil {
+		return c, c.resolve(own, wanted)
+	}
+	if !own.Equal(wanted) {
+		c.convert = func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, wanted) }
+	}
+	return c, nil
+}
+
+// resolve makes the conformer convert by the rules of a declared schema, once --type has had its say.
+func (c *conformer) resolve(own, wanted *arrow.Schema) error {
+	retyped := arrow.NewSchema(c.table.withFixedTypes(own.Fields()), nil)
+	resolution, err := evolve.Resolve(retyped, wanted, c.in.Format.Text)
+	if err != nil && c.in.isGuessed() {
+		return formats.ErrWiden // the column may turn up further on
+	}
+	c.convert = func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		typed, err := cast.Batch(batch, retyped)
+		if err != nil {
+			return nil, err
+		}
+		defer typed.Release()
+		batch, err = resolution.Batch(typed)
+		return batch, unresolved(err)
+	}
+	return unresolved(err)
+}
+
+func unresolved(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("it cannot be read with --schema: %w", err)
+}
+
+// fill puts the portion's columns from a batch of the file's into their slots.
+func (c *conformer) fill(set *rowset, batch arrow.RecordBatch) (err error) {
+	if c.convert != nil {
+		if batch, err = c.convert(batch); err != nil {
+			return c.explain(err, set)
+		}
+		defer batch.Release()
+	}
+	for slot, path := range c.picks {
+		if one := c.constants[path[0]]; one != nil {
+			set.columns[slot] = repeat(one, set.rows)
+		} else {
+			set.columns[slot] = retainField(batch.Column(path[0]).Data(), path[1:])
+		}
+	}
+	return nil
+}
+
+func retainField(data arrow.ArrayData, path formats.Path) arrow.ArrayData {
+	for _, field := range path {
+		data = data.Children()[field]
+	}
+	data.Retain()
+	return data
+}
+
+// explain says why a value had to be converted, when it cannot be.
+func (c *conformer) explain(err error, set *rowset) error {
+	misfit, ok := errors.AsType[*cast.Error](err)
+	if !ok {
+		return err
+	}
+	misfit.Row = set.inFile(int(misfit.Row))
+	name := dotted(misfit.Path)
+	for depth := range misfit.Path {
+		if c.table.opts.Read.Text.Types[dotted(misfit.Path[:depth+1])] != nil {
+			return fmt.Errorf("%w; choose another --type", misfit)
+		}
+	}
+	mine := typeAt(c.in.schema(), misfit.Path[0])
+	for _, other := range c.table.files {
+		if theirs := typeAt(other.schema(), misfit.Path[0]); theirs != nil && !arrow.TypeEqual(mine, theirs) {
+			return fmt.Errorf("%w, which the column must be to merge with %s; --type %s=string reads both as text", misfit, other.Name, name)
+		}
+	}
+	return misfit
+}
+
+func typeAt(schema *arrow.Schema, name string) arrow.DataType {
+	if at := schema.FieldIndices(name); len(at) > 0 {
+		return schema.Field(at[0]).Type
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package pushdown
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/evolve"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/parallel"
+)
+
+// trustManifests takes the schemas of files that strata wrote from their manifests, and puts off
+// opening them. A manifest lacks the metadata of a binary schema, so one file of each run gives that.
+func (t *Table) trustManifests(ctx context.Context) error {
+	var samples []*File
+	schemas := map[*manifest.Written]*arrow.Schema{}
+	for _, in := range t.inputs {
+		w := in.listed.Written
+		if w == nil || t.opts.Format != "" && t.opts.Format != w.Format {
+			continue
+		}
+		format, err := all.Named(w.Format)
+		if err != nil || format.Text && (t.opts.Schema != nil || t.opts.Read.Text.AllText) {
+			continue
+		}
+		in.Format, in.promised = format, w.Stored
+		in.load = sync.OnceValue(func() error { return t.openWritten(ctx, in) })
+		if schemas[w] == nil && !format.Text {
+			schemas[w], samples = w.Stored, append(samples, in)
+		}
+	}
+	if err := parallel.Each(ctx, len(samples), t.openers(), func(i int) error { return samples[i].fail(samples[i].load()) }); err != nil {
+		return err
+	}
+	for _, in := range samples {
+		schemas[in.listed.Written] = in.file.Schema()
+	}
+	for _, in := range t.inputs {
+		if own := schemas[in.listed.Written]; own != nil {
+			in.promised = own
+		}
+	}
+	return nil
+}
+
+// setDialect spares text that strata wrote all guessing.
+func setDialect(text *formats.TextOptions, w *manifest.Written) {
+	text.Header, text.Skip, text.Delimiter, text.DecimalMark = new(!w.NoHeader), new(0), w.Delimiter, '.'
+	if w.NoHeader && text.Columns == nil {
+		for _, field := range w.Stored.Fields() {
+			text.Columns = append(text.Columns, field.Name)
+		}
+	}
+}
+
+func (t *Table) openWritten(ctx context.Context, in *File) error {
+	w, opts := in.listed.Written, t.readOptions(in, 0)
+	if in.Format.Text {
+		opts.Text = formats.TextOptions{Types: evolve.LeafTypes(w.Stored)}
+		setDialect(&opts.Text, w)
+	}
+	if err := t.recognize(ctx, in); err != nil {
+		return err
+	}
+	if err := in.open(ctx, opts); err != nil || !in.Format.Text {
+		return err
+	}
+	// Flat columns are fixed by their types. What is nested or absent so far may yet change shape.
+	found := in.file.Schema()
+	if found.NumFields() != w.Stored.NumFields() || slices.ContainsFunc(found.Fields(), func(f arrow.Field) bool {
+		return arrow.IsNested(f.Type.ID()) || f.Type.ID() == arrow.NULL
+	}) {
+		if err := in.file.Settle(ctx, nil); err != nil {
+			return err
+		}
+	}
+	in.file = restored{in.file, w.Stored}
+	return nil
+}
+
+// restored is a text file that yields the types which its rows had when they were written.
+type restored struct {
+	formats.File
+	stored *arrow.Schema
+}
+
+func (r restored) Schema() *arrow.Schema                          { return r.stored }
+func (restored) Settle(context.Context, formats.Projection) error { return nil }
+
+func (r restored) Splits() iter.Seq2[formats.Split, error] {
+	return func(yield func(formats.Split, error) bool) {
+		for split, err := range r.File.Splits() {
+			if !yield(restoredSplit{split, r}, err) {
+				return
+			}
+		}
+	}
+}
+
+type restoredSplit struct {
+	formats.Split
+	file restored
+}
+
+func (s restoredSplit) Read(ctx context.Context, req formats.Request, yield func(arrow.RecordBatch) error) error {
+	found, wanted := s.file.File.Schema(), req.Columns.Schema(s.file.stored)
+	req.Columns = formats.Projection{}
+	for _, i := range evolve.Sources(found.Fields(), wanted.Fields()) {
+		if i >= 0 {
+			req.Columns[i] = nil
+		}
+	}
+	resolution, err := evolve.Resolve(req.Columns.Schema(found), evolve.NullByDefault(wanted), true)
+	if err != nil {
+		return err
+	}
+	return s.Split.Read(ctx, req, func(text arrow.RecordBatch) error {
+		defer text.Release()
+		batch, err := resolution.Batch(text)
+		if err != nil {
+			return err
+		}
+		defer batch.Release()
+		exact, err := cast.InOrder(batch, wanted)
+		if err != nil {
+			return err
+		}
+		return yield(exact)
+	})
+}
