@@ -23,19 +23,20 @@ type sorter struct {
 	wanted    int64 // how many rows, from the first
 	blockSize int64 // of the batches of a run on disk
 	slack     int64 // how many unwanted rows are worth a sort to be rid of
+	tiny      int64 // the size under which batches are joined
 }
 
 func newSorter(o *Order, wanted int64, budget pipeline.Budget) sorter {
 	budget = budget.Share(2)
 	blockSize := min(max(budget.Memory/(mostRuns*blocksPerRun), 16<<10), formats.BatchSize)
-	return sorter{Order: o, Budget: budget, wanted: wanted, blockSize: blockSize, slack: 1 << 14}
+	return sorter{Order: o, Budget: budget, wanted: wanted, blockSize: blockSize, slack: 1 << 14, tiny: formats.BatchSize / 8}
 }
 
 func (s sorter) sorted(rows pipeline.Rows) pipeline.Rows {
 	return pipeline.Produce(func(ctx context.Context, emit pipeline.Emit) error {
 		g := &gathering{sorter: s, held: s.newRun(), disk: &shelf{}}
 		defer func() { g.disk.Close() }()
-		for p, err := range parallel.Map(ctx, s.Threads, coalesce(s.schema, rows), g.prepare) {
+		for p, err := range parallel.Map(ctx, s.Threads, s.coalesce(rows), g.prepare) {
 			if err == nil {
 				err = g.add(ctx, p)
 			}
@@ -54,11 +55,11 @@ func (s sorter) sorted(rows pipeline.Rows) pipeline.Rows {
 }
 
 // coalesce joins small batches, which would cost more to keep track of than to copy.
-func coalesce(schema *arrow.Schema, rows pipeline.Rows) pipeline.Rows {
+func (s sorter) coalesce(rows pipeline.Rows) pipeline.Rows {
 	return pipeline.Produce(func(ctx context.Context, emit pipeline.Emit) error {
-		small := pipeline.NewBatcher(schema, emit)
+		small := pipeline.NewBatcher(s.schema, emit)
 		err := pipeline.Each(ctx, rows, func(batch arrow.RecordBatch) error {
-			if table := column.TableOf(batch); table.Size() < smallBatch {
+			if table := column.TableOf(batch); table.Size() < s.tiny {
 				defer batch.Release()
 				return small.Add(&table, 0, table.Len)
 			}
@@ -73,8 +74,6 @@ func coalesce(schema *arrow.Schema, rows pipeline.Rows) pipeline.Rows {
 		return small.Flush()
 	})
 }
-
-var smallBatch int64 = formats.BatchSize / 8 // tests lower it
 
 // A gathering is a sort that is taking in its rows.
 type gathering struct {

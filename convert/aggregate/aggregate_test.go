@@ -1,0 +1,227 @@
+package aggregate
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+	"pgregory.net/rapid"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats/formattest"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/rowkey/ordertest"
+	"github.com/strata/strata/internal/types"
+)
+
+func planOf(t formattest.T, schema *arrow.Schema, keys []string, aggregates ...string) *Plan {
+	t.Helper()
+	g, err := Parse(keys, aggregates)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	p, err := g.Plan(schema)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return p
+}
+
+// obvious aggregates the values of one group, of which none is null.
+func obvious(function string, values []any, t arrow.DataType) any {
+	switch {
+	case function == "count":
+		return int64(len(values))
+	case len(values) == 0:
+		return nil
+	case function == "min":
+		return slices.MinFunc(values, ordertest.Compare)
+	case function == "max":
+		return slices.MaxFunc(values, ordertest.Compare)
+	}
+	sum := new(big.Int)
+	for _, value := range values {
+		switch value := value.(type) {
+		case int64:
+			sum.Add(sum, big.NewInt(value))
+		case uint64:
+			sum.Add(sum, new(big.Int).SetUint64(value))
+		case decimal256.Num:
+			sum.Add(sum, value.BigInt())
+		}
+	}
+	if function == "sum" {
+		return decimal256.FromBigInt(sum)
+	}
+	divisor := big.NewInt(int64(len(values)))
+	if decimal, ok := t.(arrow.DecimalType); ok {
+		divisor.Mul(divisor, decimal256.GetScaleMultiplier(int(decimal.GetScale())).BigInt())
+	}
+	average, _ := new(big.Rat).SetFrac(sum, divisor).Float64()
+	return average
+}
+
+func TestGroupsAgreeWithAnObviousTwin(t *testing.T) {
+	numbers := []arrow.DataType{arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Uint32,
+		arrow.PrimitiveTypes.Uint64, types.Decimal(9, 2), types.Decimal(34, 20), types.Decimal(70, 3)}
+	rapid.Check(t, func(t *rapid.T) {
+		var spec formattest.Spec
+		field := func(name string, of *rapid.Generator[arrow.DataType]) arrow.Field {
+			return arrow.Field{Name: name, Type: of.Draw(t, name), Nullable: true}
+		}
+		table := formattest.Table{Schema: arrow.NewSchema([]arrow.Field{
+			field("a", spec.Type()), field("b", spec.Type()), field("any", spec.Type()),
+			field("number", rapid.SampledFrom(numbers)), field("float", rapid.Just[arrow.DataType](arrow.PrimitiveTypes.Float64)),
+		}, nil)}
+		for _, rows := range rapid.SliceOfN(rapid.IntRange(0, 100), 0, 8).Draw(t, "batches") {
+			table.Batches = append(table.Batches, spec.Batch(table.Schema, rows, rapid.Uint64Range(0, 5).Draw(t, "seed")))
+		}
+		keys := rapid.IntRange(0, 2).Draw(t, "keys")
+		p := planOf(t, table.Schema, []string{"a", "b"}[:keys], "count(*)", "count(any)", "min(any)", "max(any)", "sum(number)", "avg(number)", "sum(float)", "min(float)")
+
+		byKey := func(a, b any) int { return ordertest.Compare(a.([]any)[:keys], b.([]any)[:keys]) }
+		rest, want := slices.SortedFunc(slices.Values(table.Rows()), byKey), []any{}
+		for len(rest) > 0 || keys+len(want) == 0 {
+			var group, result []any
+			for ; len(rest) > 0 && (group == nil || byKey(group[0], rest[0]) == 0); rest = rest[1:] {
+				group, result = append(group, rest[0]), slices.Clone(rest[0].([]any)[:keys])
+			}
+			of := func(function string, i int) any {
+				var values []any
+				for _, row := range group {
+					if value := row.([]any)[i]; value != nil {
+						values = append(values, value)
+					}
+				}
+				return obvious(function, values, table.Schema.Field(i).Type)
+			}
+			want = append(want, append(result, int64(len(group)), of("count", 2), of("min", 2), of("max", 2), of("sum", 3), of("avg", 3)))
+		}
+
+		roomy := ordertest.Collect(t, p.Schema(), p.Run(ordertest.RowsOf(table), pipeline.Budget{Threads: 1}))
+		got := roomy.Rows()
+		for i := range got {
+			got[i] = got[i].([]any)[:keys+6]
+		}
+		if ordertest.Compare(got, want) != 0 {
+			t.Fatalf("got %v\nwant %v", got, want)
+		}
+
+		// Nothing may depend on the budget, or on the order that rows and states come in.
+		slices.Reverse(table.Batches)
+		tight := pipeline.Budget{Threads: 3, Memory: rapid.SampledFrom([]int64{1, 300_000}).Draw(t, "memory")}
+		states := ordertest.Collect(t, p.StateSchema(), p.Partial(ordertest.RowsOf(table), tight))
+		states.Batches = rapid.Permutation(states.Batches).Draw(t, "states")
+		formattest.Equal(t, roomy, ordertest.Collect(t, p.Schema(), p.Merge(ordertest.RowsOf(states), tight)))
+	})
+}
+
+func TestKeysThatSpanBatches(t *testing.T) {
+	table := formattest.FromJSON(t, "k: int64", `[{"k": 1}]`)
+	b := column.NewTable(table.Schema)
+	for ; b.Len < 30_000; b.Len++ {
+		column.Push(b.Children[0], int64(max(b.Len%3000, 1000)))
+	}
+	table.Batches = slices.Repeat([]arrow.RecordBatch{b.Take(table.Schema)}, 10)
+	p := planOf(t, table.Schema, []string{"k"}, "count(*)")
+	passed := pipeline.Map(ordertest.RowsOf(table), 1, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		return p.newReducer(1).pass(batch), nil
+	})
+	rows := ordertest.Collect(t, p.Schema(), p.Merge(passed, pipeline.Budget{Memory: 4 << 20})).Rows()
+	for i, row := range rows {
+		want := []any{int64(1000 + i), int64(100)}
+		if i == 0 {
+			want[1] = int64(100_100)
+		}
+		if len(rows) != 2000 || !formattest.Same(row, want) {
+			t.Fatalf("row %d of %d is %v, want %v", i, len(rows), row, want)
+		}
+	}
+}
+
+func sumOf(floats ...float64) (s binnedSum) {
+	for _, f := range floats {
+		s.add(f)
+	}
+	return s
+}
+
+func TestFloatSumsAreRoundedOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var floats []float64
+		least, exact := rapid.IntRange(-1130, 900).Draw(t, "least"), new(big.Rat)
+		for _, mantissa := range rapid.SliceOf(rapid.Int64Range(-1<<53, 1<<53)).Draw(t, "mantissas") {
+			f := math.Ldexp(float64(mantissa), least+rapid.IntRange(0, 63).Draw(t, "shift"))
+			floats, _ = append(floats, f), exact.Add(exact, new(big.Rat).SetFloat64(f))
+		}
+		s := sumOf(floats...)
+		if want, _ := exact.Float64(); s.over(1) != want {
+			t.Fatalf("got %v, want %v", s.over(1), want)
+		}
+	})
+}
+
+func TestFloatSumsAreTheSameInAnyOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		floats := rapid.SliceOf(rapid.Float64()).Draw(t, "floats")
+		shuffled, cut := rapid.Permutation(floats).Draw(t, "shuffled"), rapid.IntRange(0, len(floats)).Draw(t, "cut")
+		got := sumOf(shuffled[:cut]...)
+		if got.merge(sumOf(shuffled[cut:]...)); got != sumOf(floats...) {
+			t.Fatalf("got %v, want %v", got, sumOf(floats...))
+		}
+	})
+}
+
+func TestFloatsThatAreNotFinite(t *testing.T) {
+	inf, nan, most := math.Inf(1), math.NaN(), math.MaxFloat64
+	for _, c := range []struct{ a, b, sum, average float64 }{
+		{inf, 1, inf, inf}, {-inf, -inf, -inf, -inf}, {inf, -inf, nan, nan}, {nan, 1, nan, nan}, {most, most, inf, most},
+	} {
+		if s := sumOf(c.a, c.b); !formattest.Same(s.over(1), c.sum) || !formattest.Same(s.over(2), c.average) {
+			t.Errorf("%+v: got %v and %v", c, s.over(1), s.over(2))
+		}
+	}
+}
+
+func TestASumWithTooManyDigitsFails(t *testing.T) {
+	row := `{"d": "` + strings.Repeat("9", 38) + `"}`
+	table := formattest.FromJSON(t, "d: decimal(38,0)", "["+row+","+row+","+row+","+row+"]")
+	rows := planOf(t, table.Schema, nil, "s=sum(d)").Run(ordertest.RowsOf(table), pipeline.Budget{})
+	err := pipeline.Each(t.Context(), rows, func(arrow.RecordBatch) error { return nil })
+	if err == nil || !strings.Contains(err.Error(), "--agg s=sum(d): a sum has more than 38 digits") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestParse(t *testing.T) {
+	g, err := Parse([]string{"k"}, []string{` n = COUNT( * ) `, `sum(a.b)`, `"x y"=max(p = ')')`, `min(p = ')')`, `avg("k")`})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, c := range g.calls {
+		names = append(names, c.name)
+	}
+	for _, c := range [][2][]string{
+		{names, {"n", "sum(a.b)", "x y", "min(p = ')')", `avg("k")`}},
+		{g.Columns(), {"k", "a.b", "(p = ')')", `("k")`}},
+		{g.Derived(), {`"(p = ')')"=p = ')'`, `"(""k"")"="k"`}},
+	} {
+		if !slices.Equal(c[0], c[1]) {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(`"a b"=sum((x + 1) * 2)`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if g, err := Parse(nil, []string{text}); err == nil && g.calls[0].name == "" {
+			t.Error("the aggregate has no name")
+		}
+	})
+}

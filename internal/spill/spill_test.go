@@ -1,0 +1,89 @@
+package spill
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/strata/strata/formats/formattest"
+	"github.com/strata/strata/internal/column"
+)
+
+func TestBatchesComeBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := formattest.Spec{}.Table().Draw(t, "table")
+		want.Batches = append(want.Batches, column.NewTable(want.Schema).Take(want.Schema))
+		var file File
+		defer file.Close()
+		for _, batch := range want.Batches {
+			if _, err := file.Add(batch); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got := formattest.Table{Schema: want.Schema}
+		for batch, err := range Batches(&file, Extent{Length: file.Size()}, want.Schema) {
+			if err == nil {
+				err = formattest.CheckPlain(batch)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			got.Batches = append(got.Batches, batch)
+		}
+		formattest.Equal(t, want, got)
+	})
+}
+
+func sample(t formattest.T) formattest.Table {
+	return formattest.FromJSON(t, "a: int32, b: list<string>", `[{"a": 1, "b": ["x", null]}, {}]`)
+}
+
+func TestDamageIsNoticed(t *testing.T) {
+	table := sample(t)
+	frame := Append(nil, table.Batches[0])
+	for i := range frame {
+		changed := bytes.Clone(frame)
+		changed[i] ^= 0x10
+		for _, damaged := range [][]byte{changed, frame[:i]} {
+			for _, err := range Batches(bytes.NewReader(damaged), Extent{Length: int64(len(frame))}, table.Schema) {
+				if !errors.Is(err, ErrDamaged) {
+					t.Fatalf("at byte %d: got %v", i, err)
+				}
+			}
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	table := sample(f)
+	f.Add(Append(nil, table.Batches[0]))
+	f.Fuzz(func(t *testing.T, frame []byte) {
+		if batch, err := Decode(bytes.Clone(frame), table.Schema); err == nil && !bytes.Equal(Append(nil, batch), frame) {
+			t.Error("a frame was accepted that its batch does not give")
+		}
+	})
+}
+
+func TestAFileHasNoName(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there the name lasts until the process ends")
+	}
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	var file File
+	defer file.Close()
+	_, err := file.AddBytes([]byte("rows"))
+	if left, _ := os.ReadDir(folder); err != nil || len(left) > 0 {
+		t.Errorf("got %v, and %v shows", err, left)
+	}
+
+	t.Setenv("TMPDIR", folder+"/missing")
+	if _, err := new(File).AddBytes([]byte("rows")); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+		t.Errorf("got %v", err)
+	}
+}
