@@ -6,7 +6,8 @@ import (
 	"github.com/strata/strata/formats"
 )
 
-// A Cell is a stretch of a byte map. It takes after the byte in its middle.
+// A Cell is a stretch of a byte map. It takes after the byte in its middle, except that damage
+// and the scope's column show however small they are.
 type Cell struct {
 	Offset, Length int64
 	Holds          Holding
@@ -50,7 +51,7 @@ func (s *Summary) fill(c *Cell, middle int64) {
 	c.Group = formats.Unknown
 	next := sort.Search(len(s.Groups), func(i int) bool { return s.Groups[i].Offset+s.Groups[i].Length > middle })
 	switch {
-	case middle >= s.damagedAt.from && middle < s.damagedAt.to:
+	case max(c.Offset, s.damagedAt.from) < min(max(c.Offset+c.Length, middle+1), s.damagedAt.to):
 		c.Holds = HoldsDamage
 	case s.isText, next == len(s.Groups) && s.MoreGroups, len(s.Columns) == 0 && middle < s.damagedAt.from:
 		c.Holds = HoldsAllColumns
@@ -63,6 +64,19 @@ func (s *Summary) fill(c *Cell, middle int64) {
 		i := sort.Search(len(g.spans), func(i int) bool { return g.spans[i].Offset+g.spans[i].Length > middle })
 		if i < len(g.spans) && g.spans[i].Offset <= middle {
 			c.Holds, c.Column = HoldsColumn, g.spans[i].Column
+		}
+		if s.Focus >= 0 {
+			s.preferFocus(c, g.spans)
+		}
+	}
+}
+
+func (s *Summary) preferFocus(c *Cell, spans []formats.Span) {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].Offset >= c.Offset })
+	for ; i < len(spans) && spans[i].Offset < c.Offset+c.Length; i++ {
+		if within(s.Columns[spans[i].Column].Path, s.Columns[s.Focus].Path) {
+			c.Holds, c.Column = HoldsColumn, spans[i].Column
+			return
 		}
 	}
 }

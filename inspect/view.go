@@ -23,7 +23,7 @@ type View struct {
 
 // room is how many lines are left for a list, when so many go to other things.
 func (v View) room(taken int) int {
-	const least = 12
+	const least = 8
 	if v.Lines == 0 {
 		return 1 << 30
 	}
@@ -149,7 +149,7 @@ func describeGroups(s *Summary) string {
 	return fmt.Sprintf("%s of about %s and %s", count, words.Count(rows/n, "row"), words.Size(bytes/n))
 }
 
-// A key is a column's letter in the tables and the byte map, with its number among those that have one.
+// keys give the columns that the tables show their place among the letters, which the byte map uses too.
 type keys map[int]int
 
 const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -167,7 +167,7 @@ func (v View) maps(s *Summary, keys keys) []string {
 	if s.Scope.Group != nil {
 		zoom = *s.Scope.Group
 	}
-	if s.Columnar && zoom < len(s.Groups) && (len(s.Groups) >= coarse || s.Scope.Group != nil) {
+	if s.Columnar && zoom < len(s.Groups) && (len(s.Groups) >= coarse || s.Scope.Group != nil && len(s.Groups) > 1) {
 		g := s.Groups[zoom]
 		label := fmt.Sprintf("%s %d: ", words.Noun(s.GroupKind), zoom)
 		lines = append(lines, v.Dim(label)+v.strip(s.ByteMap(g.Offset, g.Length, v.Cells()-len(label)), keys, used))
@@ -181,7 +181,7 @@ func (v View) maps(s *Summary, keys keys) []string {
 		mixed = "▒ data that can be made out"
 	}
 	var legend []string
-	for _, entry := range []string{"a columns, lettered as below", "+ other columns", mixed, "# metadata and indexes", "! unreadable"} {
+	for _, entry := range []string{"a columns, lettered as below", "- other columns", mixed, "# metadata and indexes", "! unreadable"} {
 		if mark, _, _ := strings.Cut(entry, " "); used[mark] {
 			legend = append(legend, entry)
 		}
@@ -216,7 +216,7 @@ func (v View) strip(cells []Cell, keys keys, used map[string]bool) string {
 			text.WriteString(v.Series(key, letters[key:key+1]+strings.Repeat(fill, run-1)))
 			continue
 		case c.Holds == HoldsColumn:
-			mark = "+"
+			mark = "-"
 		}
 		used[mark] = true
 		text.WriteString(paint(strings.Repeat(mark, run)))
@@ -258,7 +258,8 @@ func spell(value any) string {
 }
 
 // grid aligns rows below a header. It leaves out columns with no cells, and narrows the widest of
-// those marked f, which are otherwise as l, until the lines fit so many cells.
+// those marked f, which are otherwise as l, until the lines fit so many cells. It says whether that
+// left any too narrow for a timestamp.
 func (v View) grid(layout string, header []string, rows [][]string, cells int) (lines []string, squeezed bool) {
 	const narrowest = 6
 	var kept, widths []int

@@ -14,7 +14,7 @@ import (
 
 // The cells of figures, in the order that figureCells gives them.
 var (
-	storageHeader = []string{"size", "", "", "ratio", "encoding"}
+	storageHeader = []string{"size", "", "share", "ratio", "encoding"}
 	valuesHeader  = []string{"nulls", "min", "max"}
 )
 
@@ -27,7 +27,7 @@ func (v View) columns(s *Summary, taken int) ([]string, keys) {
 		return nil, nil
 	}
 	if s.Focus >= 0 && s.Columnar && s.Scope.Group == nil && len(s.Groups) > 1 {
-		lines, keys := View{v.Style, 1}.columnTables(s, 0)
+		lines, keys := v.columnTables(s, v.Lines/2)
 		return append(lines, v.groups(s, taken+len(lines))...), keys
 	}
 	return v.columnTables(s, taken)
@@ -41,18 +41,35 @@ func (v View) columnTables(s *Summary, taken int) (lines []string, _ keys) {
 	shown := pick(s, v.room(taken))
 	rows, keys := v.columnRows(s, shown)
 	table, squeezed := v.grid("lff"+storageLayout+valuesLayout, header, rows, v.Cells())
-	if squeezed {
-		shown = pick(s, max(v.room(taken+2)/2, v.room(1<<30)))
+	var remarks []string
+	switch half := v.room(taken+2) / 2; {
+	case !squeezed:
+	case len(shown) > half && half < leastSplit:
+		table = v.briefTable(header, rows)
+		remarks = []string{"The screen is small; --all adds sizes, ratios and encodings."}
+	default:
+		shown = pick(s, half)
 		rows, keys = v.columnRows(s, shown)
 		table = v.splitTables(header, rows)
 	}
 	lines = append([]string{""}, table...)
-	for _, note := range notes(s, shown) {
+	for _, note := range append(notes(s, shown), remarks...) {
 		for _, line := range words.Wrap(note, v.Cells()) {
 			lines = append(lines, v.Dim(line))
 		}
 	}
 	return lines, keys
+}
+
+// leastSplit is how many columns two tables must have room for, to be better than a brief one.
+const leastSplit = 14
+
+func (v View) briefTable(header []string, rows [][]string) []string {
+	for _, row := range rows {
+		row[3], row[4], row[6], row[7] = "", "", "", ""
+	}
+	lines, _ := v.grid("lff"+storageLayout+valuesLayout, header, rows, v.Cells())
+	return lines
 }
 
 func (v View) splitTables(header []string, rows [][]string) []string {

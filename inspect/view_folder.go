@@ -140,7 +140,7 @@ func (v View) partitions(f *Folder, room int) []string {
 	for _, p := range top {
 		add(p, render.Safe(prefix), "", 1)
 	}
-	lines, _ := v.grid("frrrlr", []string{heading, "files", "rows", "size", "", ""}, rows, v.Cells())
+	lines, _ := v.grid("frrrlr", []string{heading, "files", "rows", "size", "", "share"}, rows, v.Cells())
 	if hidden > 0 {
 		lines = append(lines, v.Dim("… "+spell(hidden)+" smaller; --all lists every one"))
 	}

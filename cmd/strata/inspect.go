@@ -70,7 +70,7 @@ func (a *app) inspectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		opts := options()
+		opts, _ := options()
 		// A first look should not download a whole file.
 		opts.Quick = !storage.IsLocal(args[0]) && !asked.asJSON && !asked.goesInside()
 		if list.IsFile() {
@@ -87,20 +87,34 @@ var openingFlagNames = []string{
 	"records", "row-tag", "all-text", "encoding", "threads", "max-record-size", "max-depth", "max-columns",
 }
 
-// openingFlags adds them, and returns what gives the options once they are parsed.
-func (a *app) openingFlags(cmd *cobra.Command) func() inspect.Options {
+// A recorded flag also writes down how it was given.
+type recorded struct {
+	pflag.Value
+	name  string
+	words *[]string
+}
+
+func (r recorded) Set(text string) error {
+	*r.words = append(*r.words, "--"+r.name+"="+text)
+	return r.Value.Set(text)
+}
+
+// openingFlags adds them. Once they are parsed, its result gives the options, and the words that said so.
+func (a *app) openingFlags(cmd *cobra.Command) func() (inspect.Options, []string) {
+	var words []string
 	every := new(cobra.Command)
 	in := inputFlags(every)
 	every.Flags().SortFlags = false
 	every.Flags().VisitAll(func(flag *pflag.Flag) {
 		if slices.Contains(openingFlagNames, flag.Name) {
+			flag.Value = recorded{flag.Value, flag.Name, &words}
 			cmd.Flags().AddFlag(flag)
 		}
 	})
-	return func() inspect.Options {
+	return func() (inspect.Options, []string) {
 		a.prepare(in, nil)
 		read := formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note}
-		return inspect.Options{Format: in.Format, Read: read, Stdin: os.Stdin}
+		return inspect.Options{Format: in.Format, Read: read, Stdin: os.Stdin}, words
 	}
 }
 

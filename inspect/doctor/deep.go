@@ -1,0 +1,165 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect"
+	"github.com/strata/strata/inspect/internal/bounds"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parallel"
+)
+
+// verify decodes every row, compares with them all the statistics that strata would believe, and
+// then maps every byte.
+func (c *chart) verify(ctx context.Context, f *inspect.File, threads int) error {
+	unsettled := f.Rows.Settle(ctx, nil) // reading meets the same fault, and counts the rows before it
+	var columns []inspect.Column
+	for _, col := range f.Columns() {
+		if col.InStructs && col.Leaf && f.Survey.HasStatistics {
+			columns = append(columns, col)
+		}
+	}
+	splits := func(context.Context) iter.Seq2[formats.Split, error] { return f.Rows.Splits() }
+	read := func(ctx context.Context, split formats.Split) (*audit, error) {
+		return auditOf(ctx, split, columns), nil
+	}
+	whole, lie := repeatNone(len(columns)), ""
+	for a, err := range parallel.Map(ctx, parallel.Threads(threads), splits, read) {
+		if err == nil {
+			c.sound, lie, err = c.sound+a.rows, cmp.Or(lie, a.lie), a.err
+		}
+		if err != nil {
+			return cmp.Or(unsettled, err)
+		}
+		for i := range whole {
+			merge(&whole[i], a.found[i])
+		}
+	}
+	for i := range columns {
+		lie = cmp.Or(lie, contradiction("the file", &columns[i], f.Rows.Statistics(columns[i].Path), whole[i]))
+	}
+	if lie != "" {
+		c.note(FalseStatistics, "%s", lie)
+	}
+	if f.Format.Text {
+		return nil
+	}
+	root, err := f.Layout(ctx, inspect.Scope{}, 1)
+	return cmp.Or(err, mapAll(ctx, root))
+}
+
+// mapAll reads indexes and whatever else decoding passes over, and keeps none of it.
+func mapAll(ctx context.Context, parent *formats.Node) error {
+	for _, child := range parent.Children {
+		n, err := child.Expand(ctx, 1)
+		if err == nil {
+			err = mapAll(ctx, n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An audit is what reading a split showed.
+type audit struct {
+	rows  int64
+	found []formats.Statistics // of each column
+	lie   string               // the first
+	err   error
+
+	pages  [][]formats.Page     // of each column, those not yet read to their end
+	inPage []formats.Statistics // of the first of those
+}
+
+func repeatNone(n int) []formats.Statistics {
+	found := make([]formats.Statistics, n)
+	for i := range found {
+		found[i] = bounds.None
+	}
+	return found
+}
+
+func merge(into *formats.Statistics, s formats.Statistics) {
+	into.Nulls, into.NoNaN = into.Nulls+s.Nulls, into.NoNaN && s.NoNaN
+	bounds.Widen(into, s.Min, s.Max)
+}
+
+func auditOf(ctx context.Context, split formats.Split, columns []inspect.Column) *audit {
+	a := &audit{found: repeatNone(len(columns)), inPage: repeatNone(len(columns)), pages: make([][]formats.Page, len(columns))}
+	extent := split.Extent()
+	place := fmt.Sprintf("%s %d", words.Noun(extent.Kind), extent.Index)
+	var unindexed error
+	for i := range columns {
+		pages, err := split.Pages(ctx, columns[i].Path)
+		a.pages[i], unindexed = pages, cmp.Or(unindexed, err)
+	}
+	a.err = split.Read(ctx, formats.Request{}, func(batch arrow.RecordBatch) error {
+		defer batch.Release()
+		table := column.TableOf(batch)
+		for i := range columns {
+			v := &table
+			for _, child := range columns[i].Path {
+				v = &v.Children[child]
+			}
+			a.include(place, i, &columns[i], v)
+		}
+		a.rows += batch.NumRows()
+		return nil
+	})
+	a.err = cmp.Or(a.err, unindexed)
+	for i := range columns {
+		a.lie = cmp.Or(a.lie, contradiction(place, &columns[i], split.Statistics(columns[i].Path), a.found[i]))
+	}
+	return a
+}
+
+// include takes in a column of a batch, a page at a time.
+func (a *audit) include(place string, i int, col *inspect.Column, v *column.View) {
+	from := 0
+	for from < v.Len && len(a.pages[i]) > 0 {
+		page := a.pages[i][0]
+		to := int(min(max(page.Rows.To-a.rows, int64(from)), int64(v.Len)))
+		bounds.Include(&a.inPage[i], v, from, to)
+		if from = to; page.Rows.To > a.rows+int64(to) {
+			return
+		}
+		if a.lie == "" {
+			rows := fmt.Sprintf("rows %d to %d of %s", page.Rows.From, page.Rows.To-1, place)
+			a.lie = contradiction(rows, col, page.Statistics, a.inPage[i])
+		}
+		merge(&a.found[i], a.inPage[i])
+		a.pages[i], a.inPage[i] = a.pages[i][1:], bounds.None
+	}
+	bounds.Include(&a.found[i], v, from, v.Len)
+}
+
+// contradiction says how the data belies what is claimed of it, or nothing.
+func contradiction(place string, col *inspect.Column, claimed, found formats.Statistics) string {
+	belied := func(what string, said, is formats.Value) string {
+		t := col.Field.Type
+		return fmt.Sprintf("For %s, the %s of %s is given as %.60s, but it is %.60s.", place, what, col.Name, bounds.Spell(said, t), bounds.Spell(is, t))
+	}
+	outside := func(said, is formats.Value, exact bool, inwards int) bool {
+		return said != nil && is != nil && (bounds.Compare(said, is) == inwards || exact && bounds.Compare(said, is) != 0)
+	}
+	switch {
+	case outside(claimed.Min, found.Min, claimed.MinExact, +1):
+		return belied("minimum", claimed.Min, found.Min)
+	case outside(claimed.Max, found.Max, claimed.MaxExact, -1):
+		return belied("maximum", claimed.Max, found.Max)
+	case claimed.NullsKnown && claimed.Nulls != found.Nulls:
+		return fmt.Sprintf("For %s, %s is said to have %s, but it has %d.", place, col.Name, words.Count(claimed.Nulls, "null"), found.Nulls)
+	case claimed.NoNaN && !found.NoNaN:
+		return fmt.Sprintf("For %s, %s is said to have no NaN, but it has.", place, col.Name)
+	}
+	return ""
+}

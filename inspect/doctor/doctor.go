@@ -1,0 +1,237 @@
+// Package doctor finds what makes files slow or broken, and the command that mends it.
+//
+// All that is merely slow about one input is mended by one command, so no advice undoes another.
+// That command rewrites in place only what strata wrote, and only where no type, format or partition
+// changes. Anything else may be listed in a catalogue or have a checksum beside it, and gets a copy.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/storage"
+)
+
+// Options say how to examine files. The zero value reads metadata, and the strings that look like numbers or dates.
+type Options struct {
+	inspect.Options
+
+	// Deep decodes everything, which checks checksums, and compares the statistics with the data.
+	Deep bool
+
+	// Flags are the words that stand for the other options on a command line. Commands repeat them.
+	Flags []string
+}
+
+// A Kind names what a finding is about.
+type Kind string
+
+// The kinds, worst first.
+const (
+	Damaged              Kind = "damaged"
+	FalseStatistics      Kind = "false-statistics"
+	Unreadable           Kind = "unreadable"
+	SchemaDrift          Kind = "schema-drift"
+	SmallFiles           Kind = "small-files"
+	TinyPartitions       Kind = "tiny-partitions"
+	SkewedPartitions     Kind = "skewed-partitions"
+	Unsplittable         Kind = "unsplittable"
+	Uncompressed         Kind = "uncompressed"
+	TinyGroups           Kind = "tiny-groups"
+	GiantGroups          Kind = "giant-groups"
+	MissingStatistics    Kind = "missing-statistics"
+	UntrustedStatistics  Kind = "untrusted-statistics"
+	WastefulDictionaries Kind = "wasteful-dictionaries"
+	StoredAsText         Kind = "stored-as-text"
+)
+
+type explanation struct {
+	kind       Kind
+	title, why string
+}
+
+var explanations = []explanation{
+	{Damaged, "Damaged", ""},
+	{FalseStatistics, "False statistics", "A reader that believes them gives wrong answers."},
+	{Unreadable, "Not examined", ""},
+	{SchemaDrift, "Schema drift", "Readers that go by one file's schema lose columns or fail."},
+	{SmallFiles, "Small files", "Each costs a request and a footer, however little it holds."},
+	{TinyPartitions, "Tiny partitions", "Listing and opening them costs more than skipping them saves."},
+	{SkewedPartitions, "Skewed partitions", "A job waits for the task that got the large file."},
+	{Unsplittable, "Cannot be split", "One core must read it from the start, however many there are."},
+	{Uncompressed, "No compression", "Every scan moves more bytes than it needs to."},
+	{TinyGroups, "Tiny groups", "They compress badly, and each has metadata to read."},
+	{GiantGroups, "Giant groups", "A group is the work of one task, and is skipped whole or not at all."},
+	{MissingStatistics, "Missing statistics", "A filter on these columns can skip nothing."},
+	{UntrustedStatistics, "Untrustworthy statistics", "Careful readers ignore them, and others may lose rows."},
+	{WastefulDictionaries, "Dictionaries that do not pay", "Where values hardly repeat, the indexes are only extra."},
+	{StoredAsText, "Numbers or dates stored as text", "They take more room, and have to be parsed by every query."},
+}
+
+func rank(kind Kind) int {
+	return slices.IndexFunc(explanations, func(e explanation) bool { return e.kind == kind })
+}
+
+// A Finding is one thing that is wrong with an input.
+type Finding struct {
+	Kind     Kind   `json:"kind"`
+	Damage   bool   `json:"damage"` // it is broken, and not only slow
+	Input    string `json:"input"`
+	Title    string `json:"title"`
+	Evidence string `json:"evidence"`
+	Why      string `json:"why,omitempty"`
+
+	// Command mends it when a shell runs it, and leaves the result at Output. Findings may share
+	// one. Both are empty where nothing can be done.
+	Command string `json:"command,omitempty"`
+	Output  string `json:"output,omitempty"`
+}
+
+func newFinding(kind Kind, input, evidence string) Finding {
+	e := explanations[rank(kind)]
+	return Finding{Kind: kind, Damage: kind == Damaged || kind == FalseStatistics, Input: input, Title: e.title, Evidence: evidence, Why: e.why}
+}
+
+// A Report is the findings for some inputs: in their order, and for each the worst first.
+type Report struct {
+	Files    int       `json:"files"`
+	Bytes    int64     `json:"bytes"`
+	Deep     bool      `json:"deep"`
+	Findings []Finding `json:"findings"`
+}
+
+// Broken says whether any finding is of damage, or of a file that could not be examined.
+func (r *Report) Broken() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Damage || f.Kind == Unreadable })
+}
+
+// Examine examines files, folders and globs, each by itself.
+func Examine(ctx context.Context, names []string, opts Options) (*Report, error) {
+	report, taken := &Report{Deep: opts.Deep, Findings: []Finding{}}, map[string]bool{}
+	for _, name := range names {
+		list, err := inspect.List(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		e := &examination{Options: opts, list: list, charts: make([]*chart, len(list.Files)), taken: taken}
+		if err := e.run(ctx); err != nil {
+			return nil, err
+		}
+		report.Files, report.Bytes = report.Files+len(list.Files), report.Bytes+e.folder.Bytes
+		report.Findings = append(report.Findings, e.findings...)
+	}
+	return report, nil
+}
+
+// An examination is that of one input. A file is a folder of one.
+type examination struct {
+	Options
+	list   inspect.Listing
+	folder *inspect.Folder
+	charts []*chart // nil for a file that would not open
+	texts  textColumns
+	taken  map[string]bool // the outputs that commands name
+
+	findings []Finding
+	remedy
+}
+
+func (e *examination) run(ctx context.Context) (err error) {
+	e.folder, err = inspect.SummarizeFolder(ctx, e.list, e.Options.Options, func(i int, f *inspect.File) (err error) {
+		e.charts[i], err = e.examineFile(ctx, f)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if !e.list.IsFile() {
+		e.loadManifest(ctx)
+		e.examineFolder()
+	}
+	e.gatherSymptoms()
+	e.chooseTypes()
+
+	broken := e.brokenFiles(ctx)
+	// A rewrite would stop at a file that cannot be read.
+	if len(e.findings) > 0 && len(broken) == 0 {
+		command, output := e.prescribe(ctx)
+		for i := range e.findings {
+			e.findings[i].Command, e.findings[i].Output = command, output
+		}
+	}
+	e.findings = append(e.findings, broken...)
+	slices.SortStableFunc(e.findings, func(a, b Finding) int { return rank(a.Kind) - rank(b.Kind) })
+	return ctx.Err()
+}
+
+func (e *examination) find(kind Kind, format string, args ...any) {
+	name := e.folder.Name
+	if e.list.IsFile() {
+		name = e.folder.Files[0].Name
+	}
+	e.findings = append(e.findings, newFinding(kind, name, fmt.Sprintf(format, args...)))
+}
+
+func (e *examination) has(kinds ...Kind) bool {
+	return slices.ContainsFunc(e.findings, func(f Finding) bool { return slices.Contains(kinds, f.Kind) })
+}
+
+// gatherSymptoms makes one finding of each kind that any file has, with the evidence of the largest.
+func (e *examination) gatherSymptoms() {
+	for _, explained := range explanations {
+		var largest *inspect.Member
+		evidence, files := "", 0
+		for i, c := range e.charts {
+			m := &e.folder.Files[i]
+			// Files that cannot be split still keep cores busy, if there are several and none is huge.
+			if c == nil || c.symptoms[explained.kind] == "" || explained.kind == Unsplittable && 4*m.Bytes < e.folder.Bytes && m.Bytes < giantSize {
+				continue
+			}
+			if files++; largest == nil || m.Bytes > largest.Bytes {
+				largest, evidence = m, c.symptoms[explained.kind]
+			}
+		}
+		switch {
+		case files == 0:
+		case e.list.IsFile():
+			e.find(explained.kind, "%s", evidence)
+		default:
+			e.find(explained.kind, "In %s of %d, such as %s. %s", words.Count(files, "file"), len(e.charts), largest.Path, evidence)
+		}
+	}
+}
+
+func (e *examination) brokenFiles(ctx context.Context) (findings []Finding) {
+	for i, c := range e.charts {
+		switch m := &e.folder.Files[i]; {
+		case c == nil:
+			findings = append(findings, newFinding(Unreadable, m.Name, m.Problem))
+		case c.damage != nil:
+			f := newFinding(Damaged, m.Name, c.damage.Error())
+			if name := e.list.Files[i].Name; name != storage.Standard {
+				e.salvage(ctx, &f, name, c)
+			}
+			findings = append(findings, f)
+		case c.unread != nil:
+			findings = append(findings, newFinding(Unreadable, m.Name, c.unread.Error()))
+		}
+	}
+	return findings
+}
+
+// A chart is what is wrong with one file, and what a rewrite must know of it.
+type chart struct {
+	format   *formats.Format
+	byStrata bool
+	mappable bool
+	packed   bool // it is compressed
+	blooms   []string
+	symptoms map[Kind]string
+
+	damage, unread error
+	sound          int64 // the rows before the damage, or of text those that are well formed
+}

@@ -1,0 +1,156 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/column"
+)
+
+// Where a trait becomes a finding. What strata writes by default lies well inside each.
+const (
+	worthPacking     = 64 << 10 // bytes in a binary or compressed file
+	worthPackingText = 16 << 20 // plain text is often kept for people to read
+
+	manyGroups = 8
+	tinyShare  = 16        // a tiny group is under one so-manyth of the usual
+	giantSize  = 256 << 20 // on disk, or decoded if the group is the only one
+
+	leastServed   = 1000 // values behind a dictionary, for it to be judged
+	mostlyEntries = 0.95
+)
+
+func (e *examination) examineFile(ctx context.Context, f *inspect.File) (*chart, error) {
+	c := &chart{
+		format: f.Format, byStrata: strings.HasPrefix(f.Survey.Writer, "strata "), mappable: f.Survey.Mappable,
+		packed: f.Survey.Codec != formats.NoCodec, symptoms: map[Kind]string{}, damage: f.Damage,
+	}
+	if f.Rows == nil {
+		return c, nil
+	}
+	s, err := f.Outline(ctx, formats.Effort{Dictionaries: !c.byStrata})
+	if err == nil {
+		c.damage = s.Damage
+	}
+	if err == nil && c.damage == nil {
+		c.checkCompression(s)
+		c.checkColumns(s)
+		err = cmp.Or(c.checkGroups(ctx, f, s), e.texts.examine(ctx, f, s.Columns))
+	}
+	switch {
+	case f.Format.Text && c.damage != nil:
+		c.sound = f.Rows.Rows()
+	case f.IsDamage(err), err == nil && (e.Deep || c.damage != nil): // it takes decoding to tell what can be saved
+		err = cmp.Or(c.verify(ctx, f, e.Read.Threads), err)
+	}
+	if f.IsDamage(err) {
+		c.damage = cmp.Or(c.damage, err)
+	} else {
+		c.unread = err
+	}
+	return c, ctx.Err()
+}
+
+func (c *chart) note(kind Kind, format string, args ...any) {
+	c.symptoms[kind] = fmt.Sprintf(format, args...)
+}
+
+func (c *chart) checkCompression(s *inspect.Summary) {
+	switch {
+	case s.Bytes < worthPacking || s.Rows == 0:
+	case c.packed && !s.Splittable:
+		c.note(Unsplittable, "Its %s are one %s stream.", words.Size(s.Bytes), s.Codec)
+	case !c.packed && !c.mappable && (!c.format.Text || s.Bytes >= worthPackingText):
+		c.note(Uncompressed, "Its %s of %s are not compressed.", words.Size(s.Bytes), s.Format)
+	}
+}
+
+func (c *chart) checkColumns(s *inspect.Summary) {
+	var absent, distrusted, wasteful []string
+	var worst inspect.Column
+	for _, col := range s.Columns {
+		if col.Bloom && col.InStructs && col.Leaf {
+			c.blooms = append(c.blooms, col.Name)
+		}
+		switch col.Bounds {
+		case formats.Absent:
+			absent = append(absent, col.Name)
+		case formats.Distrusted:
+			distrusted = append(distrusted, col.Name)
+		}
+		if col.Served >= leastServed && float64(col.Entries) >= mostlyEntries*float64(col.Served) {
+			if wasteful = append(wasteful, col.Name); col.Entries > worst.Entries {
+				worst = col
+			}
+		}
+	}
+	// What strata's writer left out or kept, it would again.
+	if c.byStrata {
+		return
+	}
+	if len(absent) > 0 {
+		c.note(MissingStatistics, "No minimum or maximum is kept for %s.", words.Some(absent))
+	}
+	if len(distrusted) > 0 {
+		c.note(UntrustedStatistics, "The bounds that %s wrote for %s may be wrong.", cmp.Or(s.Writer, "an unnamed writer"), words.Some(distrusted))
+	}
+	if len(wasteful) > 0 {
+		c.note(WastefulDictionaries, "That of %s has %s for %s.", worst.Name, words.Count(worst.Entries, "distinct value"), words.Count(worst.Served, "value"))
+	}
+	if others := slices.DeleteFunc(wasteful, func(name string) bool { return name == worst.Name }); len(others) > 0 {
+		c.symptoms[WastefulDictionaries] += " It is much the same for " + words.Some(others) + "."
+	}
+}
+
+// checkGroups goes by decoded sizes, as writers do. It takes those from the first rows.
+func (c *chart) checkGroups(ctx context.Context, f *inspect.File, s *inspect.Summary) error {
+	n := int64(len(s.Groups))
+	if n == 0 || s.Rows <= 0 {
+		return nil
+	}
+	largest := slices.MaxFunc(s.Groups, func(a, b inspect.Group) int { return cmp.Compare(a.Length, b.Length) })
+	if largest.Length > giantSize && largest.Rows > 1 {
+		c.note(GiantGroups, "One %s has %s in %s.", words.Noun(s.GroupKind), words.Count(largest.Rows, "row"), words.Size(largest.Length))
+		return nil
+	}
+	// Hardly any data decodes to thousands of times its size, and none to much less than it.
+	tiny := f.Survey.GroupSize / tinyShare
+	mayBeTiny, mayBeGiant := n >= manyGroups && s.Bytes/n < 2*tiny, n == 1 && s.Rows > 1 && s.Bytes > giantSize/4000
+	if !mayBeTiny && !mayBeGiant {
+		return nil
+	}
+	var rows, size int64
+	err := f.Scan(ctx, nil, func(batch arrow.RecordBatch) error {
+		table := column.TableOf(batch)
+		if rows, size = rows+batch.NumRows(), size+table.Size(); size >= formats.BatchSize/2 {
+			return inspect.ErrEnough
+		}
+		return nil
+	})
+	switch decoded := int64(float64(size) / float64(max(rows, 1)) * float64(s.Rows) / float64(n)); {
+	case err != nil:
+		return ignoreWiden(err)
+	case mayBeTiny && decoded < tiny:
+		c.note(TinyGroups, "Its %s average %s and %s.", words.Count(n, s.GroupKind), words.Count(int64(s.Rows)/n, "row"), words.Size(s.Bytes/n))
+	case mayBeGiant && decoded > giantSize:
+		c.note(GiantGroups, "All %s are in one %s, of about %s decoded.", words.Count(int64(s.Rows), "row"), words.Noun(s.GroupKind), words.Size(decoded))
+	}
+	return nil
+}
+
+// ignoreWiden lets a check go unmade where a guessed type proves wrong, which is no fault of the file.
+func ignoreWiden(err error) error {
+	if errors.Is(err, formats.ErrWiden) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/inspect"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/storage"
+)
+
+const (
+	usualTarget = 128_000_000 // bytes in a file, unless a manifest says otherwise
+	smallShare  = 8           // a small file is under one so-manyth of the target
+	tinyFile    = 128         // and the only file of a tiny partition
+
+	manyFiles      = 8
+	manyPartitions = 100
+	leastTarget    = 250_000
+)
+
+// loadManifest finds out how strata wrote the folder, if it did. A damaged manifest has had its note.
+func (e *examination) loadManifest(ctx context.Context) {
+	store, err := storage.For(e.list.Name)
+	if err != nil || !slices.ContainsFunc(e.list.Files, func(f manifest.File) bool { return f.Written != nil }) {
+		return
+	}
+	if m, _, err := manifest.Load(ctx, store, e.list.Name); err == nil && len(m.Runs) > 0 {
+		e.template, e.lastRun = m.Template, m.Runs[len(m.Runs)-1]
+		e.target = e.lastRun.TargetSize
+	}
+}
+
+func (e *examination) examineFolder() {
+	f, target := e.folder, cmp.Or(e.target, usualTarget)
+	if e.template == "" {
+		e.template = templateOf(f.Keys)
+	}
+	if len(f.Differences) > 0 {
+		var differences []string
+		for _, d := range f.Differences {
+			differences = append(differences, "["+d.String()+"]")
+		}
+		e.find(SchemaDrift, "The files disagree on %s: %s.", words.Count(len(differences), "column"), words.Some(differences))
+	}
+
+	files := slices.SortedFunc(slices.Values(f.Files), func(a, b inspect.Member) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	median, largest := files[len(files)/2].Bytes, files[len(files)-1]
+	if len(files) >= manyFiles && f.Skew.MedianFiles > 1 && median < target/smallShare {
+		e.find(SmallFiles, "%s in %s have a median size of %s.", words.Count(len(files), "file"), words.Count(f.Skew.Partitions, "folder"), words.Size(median))
+	}
+	if f.Skew.Partitions >= manyPartitions && f.Skew.MedianBytes < target/tinyFile {
+		e.find(TinyPartitions, "%s have a median size of %s.", words.Count(f.Skew.Partitions, "partition"), words.Size(f.Skew.MedianBytes))
+		e.template = templateOf(f.Keys[:coarserLevels(f)])
+		return
+	}
+	// Pieces the size of a few partitions even the work out, without making very many.
+	piece := max(4*f.Skew.MedianBytes, min(f.Bytes/32, usualTarget), leastTarget)
+	asked := target != usualTarget && largest.Bytes <= target
+	if f.Skew.Partitions > 2 && largest.Bytes > 2*piece && !asked {
+		e.find(SkewedPartitions, "%s has %s, %d times as much as the median partition, and %s of all.",
+			largest.Path, words.Size(largest.Bytes), largest.Bytes/max(f.Skew.MedianBytes, 1), words.Percent(largest.Bytes, f.Bytes))
+		e.target = min(roundDown(piece), usualTarget)
+	}
+}
+
+// coarserLevels is how many of the partition keys leave few partitions.
+func coarserLevels(f *inspect.Folder) (levels int) {
+	for level := f.Tree.Children; levels < len(f.Keys)-1 && len(level) < manyPartitions; levels++ {
+		var next []*inspect.Partition
+		for _, p := range level {
+			next = append(next, p.Children...)
+		}
+		level = next
+	}
+	return levels
+}
+
+// templateOf spells keys for --partition, or is empty if one of them would be taken for its syntax.
+func templateOf(keys []string) string {
+	if slices.ContainsFunc(keys, func(key string) bool { return strings.ContainsAny(key, `{}:,/="`) }) {
+		return ""
+	}
+	return strings.Join(keys, ",")
+}
+
+// roundDown keeps the first two digits.
+func roundDown(n int64) int64 {
+	if n < 100 {
+		return n
+	}
+	return 10 * roundDown(n/10)
+}

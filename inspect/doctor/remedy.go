@@ -1,0 +1,209 @@
+package doctor
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/types"
+)
+
+// A remedy is what the findings ask of a rewrite.
+type remedy struct {
+	types    map[string]arrow.DataType
+	template string        // of the partitions; empty for one file
+	target   int64         // the size of their files; zero for the default
+	lastRun  *manifest.Run // nil unless strata wrote the folder
+	hopeless bool          // no flag can make the files agree
+}
+
+// forText is the format that text is best kept in.
+var forText = all.ByExtension(".parquet")
+
+// prescribe returns the command that rewrites the input, and where it writes.
+func (e *examination) prescribe(ctx context.Context) (command, output string) {
+	if e.list.Name == storage.Standard || e.hopeless {
+		return "", ""
+	}
+	like := e.charts[slices.IndexFunc(e.charts, func(c *chart) bool { return c.format.Name == e.folder.Format })]
+	inPlace, format := e.mayRewriteInPlace(ctx, like), like.format
+	if format.Text && !inPlace {
+		format = forText
+	}
+	var flags []string
+	switch {
+	case inPlace:
+		output, flags = e.folder.Name, []string{"--overwrite"}
+	case e.list.IsFile():
+		output = e.freeName(ctx, stemOf(e.list.Name)+"-mended", format.Extensions[0])
+	case e.template == "":
+		output = e.freeName(ctx, e.rootName()+"-mended", format.Extensions[0])
+	default:
+		output = e.freeName(ctx, e.rootName()+"-mended", "")
+	}
+	if e.template != "" {
+		flags = append(flags, e.partitionFlags(format)...)
+	} else if all.ByExtension(output) != format {
+		flags = append(flags, "--to", format.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.types)) {
+		flags = append(flags, "--type", name+"="+types.Name(e.types[name]))
+	}
+	if len(like.blooms) > 0 {
+		flags = append(flags, "--bloom", joinNames(like.blooms))
+	}
+	if like.mappable && like.packed { // by default it would not be compressed
+		flags = append(flags, "--compression", "zstd")
+	}
+	if e.has(FalseStatistics) {
+		flags = append(flags, "--no-pushdown")
+	}
+	return e.convert(e.folder.Name, output, flags...), output
+}
+
+func (e *examination) convert(input, output string, flags ...string) string {
+	return draw.Command(slices.Concat([]string{"strata", "convert", draw.Operand(input), draw.Operand(output)}, e.Flags, flags)...)
+}
+
+func (e *examination) partitionFlags(format *formats.Format) []string {
+	flags := []string{"--partition", e.template}
+	if format != forText {
+		flags = append(flags, "--to", format.Name)
+	}
+	if e.target != 0 && e.target != usualTarget {
+		flags = append(flags, "--target-size", spellSize(e.target))
+	}
+	run := e.lastRun
+	if run == nil {
+		return flags
+	}
+	if len(run.Salt) > 0 {
+		flags = append(flags, "--salt", joinNames(run.Salt))
+	}
+	if run.Format != format.Name {
+		return flags
+	}
+	if run.Compression != "" && !e.has(Uncompressed) {
+		flags = append(flags, "--compression", run.Compression)
+	}
+	if run.NoHeader {
+		flags = append(flags, "--no-header-out")
+	}
+	if run.Delimiter != "" {
+		flags = append(flags, "--delimiter-out", run.Delimiter)
+	}
+	return flags
+}
+
+func (e *examination) mayRewriteInPlace(ctx context.Context, like *chart) bool {
+	switch {
+	case len(e.types) > 0, len(e.Flags) > 0, e.has(TinyPartitions, FalseStatistics), like.format.Text && e.has(Unsplittable, Uncompressed):
+		return false
+	case e.list.IsFile():
+		info, err := os.Lstat(e.list.Name)
+		return like.byStrata && err == nil && info.Mode().IsRegular()
+	case e.lastRun == nil || e.template == "" || slices.ContainsFunc(e.list.Files, func(f manifest.File) bool { return f.Written == nil }):
+		return false
+	}
+	// A hidden file that something else left there makes the folder not strata's to replace.
+	store, err := storage.For(e.list.Name)
+	if err != nil {
+		return false
+	}
+	found, err := store.Walk(ctx, e.list.Name)
+	found = slices.DeleteFunc(found, func(f storage.Info) bool { return f.Path == manifest.Name || f.Path == manifest.Success })
+	return err == nil && len(found) == len(e.list.Files)
+}
+
+// salvage gives a finding of damage the command that copies out the rows that can be had, if any can.
+func (e *examination) salvage(ctx context.Context, f *Finding, name string, c *chart) {
+	if c.sound <= 0 {
+		f.Why = "No row can be read; it has to be written or copied again."
+		return
+	}
+	stem := stemOf(name)
+	if c.format.Text {
+		f.Why = fmt.Sprintf("The command keeps %s, and sets the malformed ones aside.", words.Count(c.sound, "row"))
+		f.Output = e.freeName(ctx, stem+"-saved", forText.Extensions[0])
+		f.Command = e.convert(f.Input, f.Output, "--rejects", draw.Operand(e.freeName(ctx, stem+"-rejects", ".jsonl")))
+		return
+	}
+	f.Why = fmt.Sprintf("The command copies out the first %s, which can still be read.", words.Count(c.sound, "row"))
+	f.Output = e.freeName(ctx, stem+"-saved", c.format.Extensions[0])
+	f.Command = e.convert(f.Input, f.Output, "--limit", fmt.Sprint(c.sound))
+}
+
+// stemOf is a file's name without folders and extensions. A copy goes to the current folder,
+// since beside the file it could become part of the same table.
+func stemOf(name string) string {
+	name, _, _ = strings.Cut(path.Base(filepath.ToSlash(storage.Shown(name))), "?")
+	name, _ = codec.CutExtension(name)
+	return strings.TrimSuffix(name, path.Ext(name))
+}
+
+// rootName is the folder that holds the input, named so that a suffix makes a sibling of it.
+func (e *examination) rootName() string {
+	first := e.list.Files[0]
+	root := filepath.ToSlash(storage.Shown(first.Name))
+	for range len(first.Folders) + 1 {
+		root = root[:max(strings.LastIndexByte(root, '/'), 0)]
+	}
+	switch base := path.Base(root); {
+	case strings.Contains(base, "="), strings.HasSuffix(root, "://"+base): // a sibling would be a partition, or another bucket
+		return strings.ReplaceAll(base, "=", "-")
+	case base == "." || base == "..":
+		return storage.Resolve(path.Join(root, "."))
+	}
+	return root
+}
+
+// freeName returns a name that nothing has and no other command takes, with a number if it needs one.
+func (e *examination) freeName(ctx context.Context, stem, extension string) string {
+	name := stem + extension
+	for n := 2; e.taken[name] || exists(ctx, name); n++ {
+		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
+	}
+	e.taken[name] = true
+	return name
+}
+
+func exists(ctx context.Context, name string) bool {
+	if storage.IsLocal(name) {
+		_, err := os.Lstat(name)
+		return err == nil
+	}
+	_, err := storage.List(ctx, name)
+	return err == nil
+}
+
+func spellSize(bytes int64) string {
+	switch {
+	case bytes%1_000_000 == 0:
+		return fmt.Sprint(bytes/1_000_000, "MB")
+	case bytes%1000 == 0:
+		return fmt.Sprint(bytes/1000, "KB")
+	}
+	return fmt.Sprint(bytes)
+}
+
+// joinNames writes a list as flags read it.
+func joinNames(names []string) string {
+	var text strings.Builder
+	_ = csv.NewWriter(&text).WriteAll([][]string{names}) // a builder takes anything
+	return strings.TrimSuffix(text.String(), "\n")
+}
