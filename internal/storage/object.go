@@ -19,6 +19,10 @@ type Object interface {
 
 	// Complete waits for the end of a pipe, so that Size is known.
 	Complete() error
+
+	// Prefetch announces ranges, each from one offset up to another, that are about to be read.
+	// A remote object starts on them, together and several at once.
+	Prefetch(ranges [][2]int64)
 }
 
 // Unbounded is the size of a pipe that has not ended.
@@ -65,11 +69,12 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 	return n, Cause(err)
 }
 
-func (f *file) Size() int64     { return f.size }
-func (f *file) Complete() error { return nil }
-func (f *file) Close() error    { return nil }
+func (f *file) Size() int64         { return f.size }
+func (f *file) Complete() error     { return nil }
+func (f *file) Close() error        { return nil }
+func (f *file) Prefetch([][2]int64) {}
 
-// Counted returns an object that adds the bytes read from it to a counter.
+// Counted returns an object that adds the bytes read from it to a counter. See Traffic for those fetched.
 func Counted(object Object, counter *atomic.Int64) Object { return counted{object, counter} }
 
 type counted struct {
@@ -81,11 +86,4 @@ func (c counted) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := c.Object.ReadAt(p, offset)
 	c.counter.Add(int64(n))
 	return n, err
-}
-
-// Prefetch passes a reader's plans on to an object that can use them.
-func (c counted) Prefetch(ranges [][2]int64) {
-	if remote, ok := c.Object.(*ranged); ok {
-		remote.Prefetch(ranges)
-	}
 }

@@ -149,7 +149,7 @@ func (o *ranged) predict(want extent) (keep extent, ahead int64) {
 	}
 	come := max(min(want.From, o.scan.To)-o.scan.From, 0)
 	o.scan.To = max(o.scan.To, want.To)
-	return extent{want.From, max(want.To, want.From+min(max(come, tailSize), pieceSize))}, min(come, mostAhead)
+	return extent{want.From, max(want.To, want.From+min(max(come, tailSize), pieceSize))}, min(come/2, mostAhead)
 }
 
 // readAhead covers a distance from an offset with whole pieces, once a scan is long enough to be more than a sample.
@@ -167,7 +167,7 @@ func (o *ranged) readAhead(from, distance int64) {
 	}
 }
 
-// Prefetch starts to fetch ranges that are about to be read, as far as there is room for them.
+// Prefetch goes as far as there is room. The rest is fetched when it is read.
 func (o *ranged) Prefetch(ranges [][2]int64) {
 	wanted := make([]extent, len(ranges))
 	for i, r := range ranges {

@@ -71,6 +71,8 @@ func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
 func (s *spool) Size() int64     { return s.size.Load() }
 func (s *spool) Complete() error { return s.fill(Unbounded) }
 
+func (s *spool) Prefetch([][2]int64) {}
+
 func (s *spool) Close() error {
 	s.copy.remove()
 	return nil
