@@ -9,6 +9,7 @@ import (
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/schemas"
+	"github.com/strata/strata/internal/render"
 )
 
 func (a *app) schemaCommand() *cobra.Command {
@@ -29,18 +30,21 @@ func (a *app) schemaCommand() *cobra.Command {
 	compare := cmd.Flags().Bool("compare", false, "list what changed from OLD to NEW, each a schema file or data; exit 1 if new readers could not read old data")
 	in := inputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *asJSON {
+			notation = "json"
+		}
 		if *compare {
-			if len(args) != 2 {
+			switch {
+			case len(args) != 2:
 				return formats.Usage("--compare takes two schemas or inputs, the old and the new")
+			case notation != "text" && notation != "json":
+				return formats.Usage("--compare prints text or json, not %s", notation)
 			}
 			comparison, err := convert.CompareSchemas(cmd.Context(), a.prepare(in, nil), args[0], args[1])
 			if a.console.clear(); err != nil {
 				return err
 			}
-			return printComparison(comparison, *asJSON)
-		}
-		if *asJSON {
-			notation = "json"
+			return printComparison(comparison, notation == "json")
 		}
 		describe, err := schemas.Notation(notation)
 		if err != nil {
@@ -51,10 +55,23 @@ func (a *app) schemaCommand() *cobra.Command {
 			return err
 		}
 		text, err := describe(schema)
-		if err == nil {
-			_, err = os.Stdout.WriteString(text)
+		if err != nil {
+			return err
 		}
-		return err
+		return printSchema(text)
 	}
 	return cmd
+}
+
+// printSchema spells names exactly for a program, and safely for a terminal.
+func printSchema(text string) error {
+	if isTerminal(os.Stdout) {
+		lines := strings.Split(text, "\n")
+		for i, line := range lines {
+			lines[i] = render.Safe(line)
+		}
+		text = strings.Join(lines, "\n")
+	}
+	_, err := os.Stdout.WriteString(text)
+	return err
 }

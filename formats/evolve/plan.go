@@ -112,6 +112,8 @@ func (p *planner) nonNull(path string, have, want arrow.Field) step {
 		return p.parsing(path, want, render.Text)
 	case p.fitting && source == arrow.STRUCT && target == arrow.MAP:
 		p.note(true, path, "its objects are structs; read them as maps with --type '%s=%s'", path, types.Name(to))
+	case p.fitting && source == arrow.STRING && (target == arrow.BINARY || target == arrow.FIXED_SIZE_BINARY):
+		p.note(true, path, "its text may or may not be base64; read it as bytes with --type '%s=%s'", path, types.Name(to))
 	case !promotes(from, to) && (!p.fitting || !narrows(from, to)):
 		p.note(true, path, "%s cannot be read as %s", types.Name(from), types.Name(to))
 	case symbols != nil:

@@ -9,7 +9,6 @@ import (
 
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/formats/orc/internal/meta"
-	"github.com/strata/strata/internal/render"
 )
 
 // asTypeDescription writes the type that a file of these columns gets, as Apache's tools print and parse it.
@@ -55,5 +54,5 @@ func quoteName(name string) string {
 	if needsNoQuotes.MatchString(name) {
 		return name
 	}
-	return "`" + strings.ReplaceAll(render.Safe(name), "`", "``") + "`"
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats/parquet/internal/meta"
-	"github.com/strata/strata/internal/render"
 )
 
 // asMessage writes the schema that a file of these columns gets, in the notation of parquet-java.
@@ -49,7 +48,7 @@ func declaration(e *meta.Element) string {
 		kind = strings.ToLower(e.Type.String())
 	}
 	repetitions := [...]string{meta.Required: "required", meta.Optional: "optional", meta.Repeated: "repeated"}
-	line := repetitions[*e.Repetition] + " " + kind + " " + render.Safe(e.Name)
+	line := repetitions[*e.Repetition] + " " + kind + " " + e.Name
 	if meaning := spellMeaning(e); meaning != "" {
 		line += " (" + meaning + ")"
 	}
