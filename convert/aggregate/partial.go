@@ -4,9 +4,11 @@ import (
 	"context"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/rowkey"
 )
 
@@ -49,6 +51,7 @@ type reducer struct {
 	// While keys are nearly all distinct, rows pass by the table, for longer after each fresh try.
 	toPass, patience int
 	ascending        []int32
+	ones             []int64 // count(*) of every such row, shared so that it stays in cache
 }
 
 func (p *Plan) newReducer(room int64) *reducer {
@@ -76,7 +79,10 @@ func (r *reducer) reduce(batch arrow.RecordBatch) arrow.RecordBatch {
 		seen.Gather(&keys[i], fresh)
 		size += seen.Size()
 	}
-	size += r.accumulate(batch, ids, len(fresh))
+	for i, total := range r.totals {
+		r.accumulate(i, batch, ids, len(fresh))
+		size += total.size()
+	}
 	r.rows += rows
 
 	// If there are no more keys than fit, the share of rows that repeat one is over half the table's fill.
@@ -90,33 +96,36 @@ func (r *reducer) reduce(batch arrow.RecordBatch) arrow.RecordBatch {
 	return r.flush()
 }
 
-// accumulate returns the size of the states afterwards.
-func (r *reducer) accumulate(batch arrow.RecordBatch, ids []int32, newGroups int) (size int64) {
-	for i, a := range r.aggregates {
-		var values column.View // for count(*), one that has no nulls
-		if a.argument != nil {
-			values = column.ViewOf(a.argument.Of(batch))
-		}
-		r.totals[i].extend(newGroups)
-		r.totals[i].add(&values, ids)
-		size += r.totals[i].size()
+func (r *reducer) accumulate(i int, batch arrow.RecordBatch, ids []int32, newGroups int) {
+	var values column.View // for count(*), one that has no nulls
+	if argument := r.aggregates[i].argument; argument != nil {
+		values = column.ViewOf(argument.Of(batch))
 	}
-	return size
+	r.totals[i].extend(newGroups)
+	r.totals[i].add(&values, ids)
 }
 
 // pass makes a state of each row.
 func (r *reducer) pass(batch arrow.RecordBatch) arrow.RecordBatch {
 	rows := int(batch.NumRows())
 	for id := len(r.ascending); id < rows; id++ {
-		r.ascending = append(r.ascending, int32(id))
+		r.ascending, r.ones = append(r.ascending, int32(id)), append(r.ones, 1)
 	}
-	r.accumulate(batch, r.ascending[:rows], rows)
-	keys := make([]arrow.ArrayData, len(r.keys))
-	for i, key := range r.keys {
-		keys[i] = key.Of(batch)
-		keys[i].Retain()
+	var states []arrow.ArrayData
+	for _, key := range r.keys {
+		states = append(states, key.Of(batch))
+		key.Of(batch).Retain()
 	}
-	return r.totals.take(r.states, keys, rows)
+	for i, a := range r.aggregates {
+		if a.argument == nil {
+			ones := memory.NewBufferBytes(pool.Bytes(r.ones[:rows]))
+			states = append(states, column.Assemble(a.state, rows, 0, []*memory.Buffer{nil, ones}, nil))
+			continue
+		}
+		r.accumulate(i, batch, r.ascending[:rows], rows)
+		states = append(states, r.totals[i].take())
+	}
+	return column.NewBatch(r.states, states, rows)
 }
 
 func (r *reducer) flush() arrow.RecordBatch {

@@ -122,16 +122,21 @@ func (r *run) layOut() (segments []segment, levels int) {
 	return segments, level + 1
 }
 
+// origin says how a key's words become digits that count up from zero: as (word ^ flip) - base.
+func (r *run) origin(key int) (base, flip uint64) {
+	if r.descending[key] {
+		return ^r.ranges[key].most, math.MaxUint64
+	}
+	return r.ranges[key].least, 0
+}
+
 // pack adds the digits to a piece's entries of every level.
 func (r *run) pack(levels [][]uint64, p *piece, segments []segment) {
 	words := pool.Resize[uint64](nil, p.table.Len)
 	defer pool.Put(words)
 	for _, s := range segments {
 		v, entries := &p.columns[s.column], levels[s.level][:len(words)]
-		base, flip := r.ranges[s.column].least, uint64(0)
-		if r.descending[s.column] {
-			base, flip = ^r.ranges[s.column].most, math.MaxUint64
-		}
+		base, flip := r.origin(s.column)
 		ofNull := base ^ flip
 		if s.nullFlag {
 			base, flip, ofNull = 0, 0, 1

@@ -1,8 +1,6 @@
 package sort
 
 import (
-	"context"
-	"iter"
 	"math/bits"
 	"slices"
 	"sync"
@@ -11,8 +9,6 @@ import (
 
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/parallel"
-	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/rowkey"
 )
 
@@ -124,71 +120,4 @@ func (r *run) pick(entry uint64) column.Pick {
 func (r *run) size() int64 {
 	_, levels := r.layOut()
 	return r.held + int64(r.rows)*8*int64(levels+1)
-}
-
-// drain emits the first rows in order, in batches of about a size, and frees the run.
-func (r *run) drain(ctx context.Context, wanted, batchSize int64, threads int, emit pipeline.Emit) error {
-	if r.rows == 0 {
-		return nil
-	}
-	entries := r.sort(ctx, threads)
-	tables := make([]*column.View, len(r.pieces))
-	for i, p := range r.pieces {
-		tables[i], p.keys = &p.table, rowkey.Keys{}
-		defer p.batch.Release()
-	}
-	defer pool.Put(entries)
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-
-	const entrySize = 16 // counted, so that a block of narrow rows is as cheap to sort as any
-	perBatch := int(max(batchSize/(r.span/int64(r.rows)+entrySize), 1))
-	parts := func(context.Context) iter.Seq2[[]uint64, error] {
-		return func(yield func([]uint64, error) bool) {
-			for part := range slices.Chunk(entries[:min(int64(r.rows), wanted)], perBatch) {
-				if !yield(part, nil) {
-					return
-				}
-			}
-		}
-	}
-	return pipeline.Each(ctx, func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
-		return parallel.FlatMap(ctx, threads, 1, parts, func(_ context.Context, part []uint64, emit pipeline.Emit) error {
-			return r.copyOut(tables, part, 4*batchSize, emit)
-		})
-	}, emit)
-}
-
-// copyOut emits the rows of some entries: as one batch, unless sorting has brought long ones together.
-func (r *run) copyOut(tables []*column.View, entries []uint64, largest int64, emit pipeline.Emit) error {
-	memory := pool.Get(8 * len(entries))
-	defer pool.Put(memory)
-	picks := pool.As[column.Pick](memory)
-	for i, entry := range entries {
-		picks[i] = r.pick(entry)
-	}
-	if len(picks) < len(tables) { // then going through every table, for every column, would cost the most
-		few := make([]*column.View, len(picks))
-		for i := range picks {
-			few[i], picks[i].Source = tables[picks[i].Source], int32(i)
-		}
-		tables = few
-	}
-	for len(picks) > 0 {
-		n := len(picks)
-		if r.widest*int64(n) > largest {
-			n = 0
-			for span := int64(0); n < len(picks) && span < largest; n++ {
-				span += tables[picks[n].Source].Span(int(picks[n].Row), int(picks[n].Row)+1)
-			}
-		}
-		out := column.NewTable(r.schema)
-		out.Interleave(tables, picks[:n])
-		if err := emit(out.Take(r.schema)); err != nil {
-			return err
-		}
-		picks = picks[n:]
-	}
-	return nil
 }

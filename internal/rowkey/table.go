@@ -23,6 +23,7 @@ type Table struct {
 
 	batch, scratch []uint64
 	ids, fresh     []int32
+	touched        uint64 // keeps the compiler from dropping the loads of prefetch
 }
 
 var seed = maphash.MakeSeed()
@@ -72,7 +73,6 @@ func (t *Table) assignWords(columns []column.View, rows int) {
 		}
 	}
 
-	// Hashing apart from probing lets the processor wait for several slots at once.
 	hashes, salt := t.scratch, maphash.String(seed, "")
 	for row := range hashes {
 		h := salt
@@ -84,6 +84,9 @@ func (t *Table) assignWords(columns []column.View, rows int) {
 	}
 	t.makeRoom()
 	for row, hash := range hashes {
+		if row%lookAhead == 0 && len(t.slots) > cachedSlots {
+			t.prefetch(hashes[row:min(row+lookAhead, rows)], width)
+		}
 		key, mask := t.batch[row*width:][:width], uint64(len(t.slots)-1)
 		for at := hash & mask; ; at = (at + 1) & mask {
 			slot := t.slots[at]
@@ -97,6 +100,26 @@ func (t *Table) assignWords(columns []column.View, rows int) {
 				break
 			}
 		}
+	}
+}
+
+const (
+	cachedSlots = 1 << 13
+	lookAhead   = 64
+)
+
+// prefetch touches the slots and keys that some hashes lead to. With no branch to guess at, the
+// processor waits for all of them at once.
+func (t *Table) prefetch(hashes []uint64, width int) {
+	if t.count == 0 {
+		return
+	}
+	var ids [lookAhead]uint32
+	for i, hash := range hashes {
+		ids[i] = uint32(t.slots[hash&uint64(len(t.slots)-1)])
+	}
+	for _, id := range ids {
+		t.touched += t.words[int(max(id, 1)-1)*width]
 	}
 }
 
