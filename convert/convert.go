@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/convert/partition"
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
 )
@@ -66,6 +67,10 @@ type Output struct {
 	// Verify reads the output back and compares it with the rows sent, before it is published.
 	Verify bool
 
+	// Partition, if any of it is set, makes Path a folder of files. So does a Path that is one of
+	// strata's folders already.
+	Partition partition.Options
+
 	// NewWriter, if set, takes the place of a format's.
 	NewWriter func(io.Writer, *arrow.Schema) formats.Writer
 }
@@ -75,10 +80,15 @@ type Report struct {
 	Rows     int64 `json:"rows"`
 	Bytes    int64 `json:"bytes,omitempty"`
 	Rejected int64 `json:"rejected,omitempty"`
+
+	Partition *partition.Report `json:"partition,omitempty"` // of a folder
 }
 
 // Run converts the input to the output.
 func Run(ctx context.Context, in Input, out Output) (Report, error) {
+	if out.isFolder(ctx, in) {
+		return runPartitioned(ctx, in, out)
+	}
 	dst, err := newDestination(ctx, out, in)
 	if err != nil {
 		return Report{}, err

@@ -13,6 +13,7 @@ import (
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/table"
+	"github.com/strata/strata/internal/storage"
 )
 
 const inputHelp = "IN is a file, a folder, a glob, or - for standard input. Several are read as one table."
@@ -22,18 +23,21 @@ func (a *app) convertCommand() *cobra.Command {
 		Use:   "convert IN... OUT",
 		Short: "Convert any format to any other",
 		Long: "Convert any format to any other. Every value is kept, or the job stops and says where and why.\n" +
-			"OUT appears whole or not at all, in the format of its extension; - is standard output.\n" + inputHelp,
+			"OUT appears whole or not at all, in the format of its extension; - is standard output.\n" +
+			"With --partition it is a folder, of Parquet files unless --to says otherwise.\n" + inputHelp,
 		Example: `  strata convert orders.csv orders.parquet
   strata convert events.jsonl.gz events.parquet --compression zstd:9 --bloom user_id
   strata convert orders.parquet orders.csv.gz --select id,total --limit 1000
   strata convert export.csv clean.parquet --type zip=string --rejects bad.jsonl
+  strata convert orders.csv by-country --partition country --target-size 64MB
   cat orders.csv | strata convert - - --to jsonl`,
 		Args: needs(2, "an input and an output"),
 	}
 	out := outputFlags(cmd, "the output's format, in place of its extension's")
 	layoutFlags(cmd, out)
-	cmd.Flags().BoolVar(&out.Append, "append", false, "add the rows to an Avro, CSV or JSON Lines file")
+	cmd.Flags().BoolVar(&out.Append, "append", false, "add the rows to a folder, or to an Avro, CSV or JSON Lines file")
 	cmd.Flags().BoolVar(&out.Verify, "verify", false, "read the output back and compare it with the rows sent, before publishing it")
+	partitionFlags(cmd, &out.Partition)
 	in := inputFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the rows and bytes written as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -47,8 +51,10 @@ func (a *app) convertCommand() *cobra.Command {
 			return err
 		case *asJSON:
 			return printJSON(report)
+		case report.Partition != nil:
+			return a.showPartitions(out.Path, report.Partition)
 		case a.console.isTerminal && out.Path != "-":
-			a.console.say(fmt.Sprintf("wrote %s: %s rows, %s, in %.2f s", out.Path,
+			a.console.say(fmt.Sprintf("wrote %s: %s rows, %s, in %.2f s", storage.Shown(out.Path),
 				humanize.Comma(report.Rows), humanize.Bytes(uint64(report.Bytes)), time.Since(a.console.began).Seconds()))
 		}
 		return nil

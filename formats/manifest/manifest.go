@@ -47,13 +47,13 @@ type Manifest struct {
 
 // A Run is the files that one job wrote, and how it wrote them.
 type Run struct {
-	ID          string `json:"id"`
-	Format      string `json:"format"`
-	Compression string `json:"compression,omitempty"`
-	NoHeader    bool   `json:"no_header,omitempty"`
-	Delimiter   string `json:"delimiter,omitempty"`
-	Salt        string `json:"salt,omitempty"`
-	TargetSize  int64  `json:"target_size,omitempty"`
+	ID          string   `json:"id"`
+	Format      string   `json:"format"`
+	Compression string   `json:"compression,omitempty"`
+	NoHeader    bool     `json:"no_header,omitempty"`
+	Delimiter   string   `json:"delimiter,omitempty"`
+	Salt        []string `json:"salt,omitempty"`
+	TargetSize  int64    `json:"target_size,omitempty"`
 
 	Columns []Column `json:"columns"` // those in the files, and then those that only folders hold
 	Fields  []Field  `json:"fields"`  // the template's, in its order

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/strata/strata/internal/storage"
 )
 
 // HiveNull is the folder value that Hive, Spark and DuckDB give to null.
@@ -66,7 +68,7 @@ func FolderName(escaped string) (name string, cut bool) {
 	switch {
 	case name == "":
 		return BareEmpty, false
-	case storageHides(name), len(name) > 2 && windowsDevice.MatchString(name):
+	case storage.IsHidden(name), len(name) > 2 && windowsDevice.MatchString(name):
 		name = escapeAt(name, 0)
 	}
 	if strings.HasSuffix(name, ".") { // which Windows drops
@@ -81,10 +83,6 @@ func FolderName(escaped string) (name string, cut bool) {
 		kept = kept[:percent]
 	}
 	return fmt.Sprintf("%s~%x", kept, sum[:16]), true
-}
-
-func storageHides(name string) bool {
-	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=")
 }
 
 // NewRunID returns a name for a run that sorts after those of earlier runs.

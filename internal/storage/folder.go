@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -34,10 +35,16 @@ type Disk interface {
 
 	// RemoveAll removes a folder and all that it holds.
 	RemoveAll(ctx context.Context, folder string) error
+
+	// Empty removes all that a folder holds.
+	Empty(ctx context.Context, folder string) error
 }
 
 // IgnoresCase says whether this system's disks, as a rule, take names that differ only in case for the same.
 const IgnoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+
+// IsHidden says whether listings pass over a name.
+func IsHidden(name string) bool { return isHidden(name) }
 
 // Resolve spells a local name from the top and without links, as far as it exists.
 func Resolve(name string) string {
@@ -61,6 +68,10 @@ func (local) Lock(_ context.Context, folder string) (func(), error) {
 		return nil, Cause(err)
 	}
 	unlock := func() { _ = handle.Close() }
+	if info, err := handle.Stat(); err != nil || !info.IsDir() {
+		unlock()
+		return nil, cmp.Or(Cause(err), errNoFolder)
+	}
 	if runtime.GOOS == "windows" { // where an open folder cannot be renamed or removed
 		unlock()
 	} else if !lock(handle) {
@@ -137,3 +148,11 @@ func (local) MakeFolderLike(_ context.Context, folder, model string) error {
 }
 
 func (local) RemoveAll(_ context.Context, folder string) error { return Cause(os.RemoveAll(folder)) }
+
+func (local) Empty(_ context.Context, folder string) error {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		err = cmp.Or(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
+	}
+	return Cause(err)
+}

@@ -1,0 +1,65 @@
+package partition
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/types"
+)
+
+// Admit refuses a job whose files would not make one table with those that stay in the folder.
+// Commit checks the same; this tells before the work is done.
+func (j *Job) Admit(m *manifest.Manifest) error {
+	return j.Claim.fail(admit(m, j.Claim.Mode, j.Template, j.describe()))
+}
+
+func admit(m *manifest.Manifest, mode Mode, template string, run *manifest.Run) error {
+	if !mode.Keeps() || len(m.Runs) == 0 {
+		return nil
+	}
+	if !sameTemplate(m.Template, template) {
+		return formats.Usage("it is partitioned as '%s'; leave --partition out to keep to that", m.Template)
+	}
+	schema, err := run.Schema()
+	if err != nil {
+		return err
+	}
+	for _, earlier := range m.Runs {
+		if earlier.Format != run.Format {
+			return formats.Usage("its files are %s; leave --to out to write the same", earlier.Format)
+		}
+		had, err := earlier.Schema()
+		if err == nil {
+			err = merges("", had.Fields(), schema.Fields())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merges fails if two fields of one name are of types that a reader cannot merge.
+func merges(prefix string, had, added []arrow.Field) error {
+	before := make(map[string]arrow.DataType, len(had))
+	for _, f := range had {
+		before[f.Name] = f.Type
+	}
+	for _, f := range added {
+		switch old := cmp.Or(before[f.Name], f.Type); {
+		case old.ID() == arrow.NULL, f.Type.ID() == arrow.NULL, arrow.TypeEqual(old, f.Type):
+		case old.ID() == f.Type.ID() && arrow.IsNested(old.ID()):
+			if err := merges(prefix+f.Name+".", types.Children(old), types.Children(f.Type)); err != nil {
+				return err
+			}
+		case types.Widen(old, f.Type) == nil:
+			return fmt.Errorf("column %q is %s there, and %s in the new rows; --type '%[1]s=%[2]s' reads them alike, if they fit",
+				prefix+f.Name, types.Name(old), types.Name(f.Type))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,269 @@
+package partition
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/storage"
+)
+
+// A Mode says what becomes of the rows that a folder has.
+type Mode string
+
+// The modes.
+const (
+	Create              Mode = "create" // it must have none
+	Overwrite           Mode = "overwrite"
+	Append              Mode = "append"
+	OverwritePartitions Mode = "overwrite-partitions"
+)
+
+// Keeps says whether some of the folder's rows may stay.
+func (m Mode) Keeps() bool { return m == Append || m == OverwritePartitions }
+
+// A method is how files come to be published.
+type method string
+
+const (
+	renamed   method = "rename"   // a folder is written beside the destination, and takes its name
+	exchanged method = "exchange" // likewise, and they swap names
+	moved     method = "move"     // files are written under other names, moved in, and listed in the manifest
+	direct    method = "direct"   // files are written in their places, and listed in the manifest
+)
+
+// A Claim is a run's hold on a folder, and what it saw there at the start.
+type Claim struct {
+	Folder string `json:"folder"`
+	Shown  string `json:"shown"` // the folder as the user named it
+	Run    string `json:"run"`
+	Mode   Mode   `json:"mode"`
+	Method method `json:"method"`
+
+	Committed []string `json:"committed,omitempty"`
+
+	// Rivals are the runs that had begun and not ended. They may be dead, and nothing tells for sure.
+	// This run's commit makes theirs impossible, and only then are their files removed.
+	Rivals []string `json:"rivals,omitempty"`
+}
+
+const workFolder = "_strata-tmp"
+
+// split parts a name from its folder, which keeps its last separator.
+func split(name string) (folder, base string) {
+	if storage.IsLocal(name) {
+		return filepath.Split(name)
+	}
+	return path.Split(name)
+}
+
+// beside is where runs prepare a whole folder: outside it, since DuckDB's globs look into hidden folders.
+func (c Claim) beside() string {
+	above, base := split(c.Folder)
+	return above + "." + strings.ToValidUTF8(base[:min(len(base), 200)], "") + ".strata-new"
+}
+
+func (c Claim) swaps() bool { return c.Method == renamed || c.Method == exchanged }
+
+// work is the run's own folder, which goes when the run ends.
+func (c Claim) work() string {
+	if c.swaps() {
+		return storage.Join(c.beside(), c.Run)
+	}
+	return storage.Join(c.Folder, workFolder+"/"+c.Run)
+}
+
+// fresh is the folder that will take the destination's place.
+func (c Claim) fresh() string { return storage.Join(c.work(), "new") }
+
+// staged is where a file lies until the commit.
+func (c Claim) staged(name string) string {
+	switch c.Method {
+	case direct:
+		return storage.Join(c.Folder, name)
+	case moved:
+		return storage.Join(c.work(), path.Base(name)+".tmp")
+	}
+	return storage.Join(c.fresh(), name)
+}
+
+func (c Claim) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", c.Shown, err)
+}
+
+// A Destination is a folder that a run is writing. It must be closed.
+type Destination struct {
+	site
+
+	// Manifest is what the folder had at the start: one without runs, if nothing.
+	Manifest *manifest.Manifest
+
+	unlocks []func()
+}
+
+// Look notes what a folder holds, for a dry run. It claims and refuses nothing.
+func Look(ctx context.Context, store storage.Store, folder string, mode Mode) (d *Destination, err error) {
+	d = newDestination(store, folder, mode)
+	d.Manifest, _, err = d.load(ctx)
+	return d, d.fail(err)
+}
+
+func newDestination(store storage.Store, folder string, mode Mode) *Destination {
+	claim := Claim{Folder: storage.Resolve(folder), Shown: storage.Shown(folder), Run: manifest.NewRunID(), Mode: mode}
+	if !storage.IsLocal(folder) {
+		claim.Folder = strings.TrimRight(folder, "/")
+	}
+	return &Destination{site: newSite(store, claim)}
+}
+
+// Open claims a folder. It must come before the input is listed, in case that is the same folder.
+func Open(ctx context.Context, store storage.Store, folder string, mode Mode) (*Destination, error) {
+	d := newDestination(store, folder, mode)
+	if err := d.claim(ctx); err != nil {
+		d.Close(ctx)
+		return nil, d.fail(err)
+	}
+	return d, nil
+}
+
+func (d *Destination) claim(ctx context.Context) error {
+	var err error
+	if d.disk != nil {
+		if err = d.lock(ctx, d.Folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	var files []storage.Info
+	if d.Manifest = new(manifest.Manifest); err == nil {
+		files, err = d.store.Walk(ctx, d.Folder)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	exists := err == nil
+	if exists {
+		if err := d.note(ctx, files); err != nil {
+			return err
+		}
+	}
+	switch {
+	case d.renamer == nil:
+		d.Method = direct
+		return nil
+	case d.disk != nil:
+		return d.prepareDisk(ctx, exists)
+	case exists:
+		d.Method = moved
+		return nil
+	}
+	d.Method = renamed
+	return d.store.MakeFolder(ctx, d.fresh())
+}
+
+// note records what is in the folder, and refuses what the mode does not allow.
+func (d *Destination) note(ctx context.Context, files []storage.Info) (err error) {
+	if d.Manifest, _, err = d.load(ctx); errors.Is(err, manifest.ErrDamaged) {
+		return fmt.Errorf("%w, so strata cannot tell which files are its own; convert the folder to another, or remove it", err)
+	} else if err != nil {
+		return err
+	}
+	d.Committed, d.Rivals = runIDs(d.Manifest), slices.Clone(d.Manifest.Pending)
+	for _, file := range files {
+		if below, ok := strings.CutPrefix(file.Path, workFolder+"/"); ok {
+			if run, _, _ := strings.Cut(below, "/"); !slices.Contains(d.Rivals, run) {
+				d.Rivals = append(d.Rivals, run)
+			}
+		}
+	}
+	switch {
+	case d.Mode == Create && len(d.Committed) > 0:
+		return errors.New("it already exists; --overwrite replaces it, --append adds to it, and --overwrite-partitions replaces those that get rows")
+	case d.Mode.Keeps():
+		return nil
+	}
+	return d.checkOwned(ctx, d.Manifest, files, func(string) bool { return true })
+}
+
+func (d *Destination) lock(ctx context.Context, folder string) error {
+	unlock, err := d.disk.Lock(ctx, folder)
+	if err == nil {
+		d.unlocks = append(d.unlocks, unlock)
+	}
+	return err
+}
+
+// prepareDisk chooses a method, and clears what killed runs left, which the locks show to be dead.
+func (d *Destination) prepareDisk(ctx context.Context, exists bool) error {
+	if exists {
+		if err := d.disk.RemoveAll(ctx, storage.Join(d.Folder, workFolder)); err != nil {
+			return err
+		}
+	}
+	err := d.holdBeside(ctx)
+	switch {
+	case !exists && err != nil:
+		return err
+	case !exists:
+		d.Method = renamed
+		return d.store.MakeFolder(ctx, d.fresh())
+	case err == nil && !d.Mode.Keeps() && !holdsWorkingFolder(d.Folder) && d.canExchange(ctx):
+		d.Method = exchanged
+		if err := d.store.MakeFolder(ctx, d.work()); err != nil {
+			return err
+		}
+		return d.disk.MakeFolderLike(ctx, d.fresh(), d.Folder)
+	case err == nil:
+		_ = d.disk.RemoveAll(ctx, d.beside()) // the next run tries again
+	}
+	d.Method = moved
+	return nil
+}
+
+// holdBeside locks an empty folder beside the destination.
+func (d *Destination) holdBeside(ctx context.Context) (err error) {
+	for _, step := range []func(context.Context, string) error{d.store.MakeFolder, d.lock, d.disk.Empty} {
+		if err == nil {
+			err = step(ctx, d.beside())
+		}
+	}
+	return err
+}
+
+// canExchange tries it on two empty folders. It fails at a mount point, and on NFS among others.
+func (d *Destination) canExchange(ctx context.Context) bool {
+	inside, outside := storage.Join(d.Folder, workFolder), storage.Join(d.beside(), "trial")
+	defer d.store.Remove(ctx, inside, outside) //nolint:errcheck // they go with the work folder
+	return d.store.MakeFolder(ctx, inside) == nil && d.store.MakeFolder(ctx, outside) == nil && d.disk.Exchange(ctx, inside, outside) == nil
+}
+
+// holdsWorkingFolder says whether replacing a folder would leave the user's shell in a removed one.
+func holdsWorkingFolder(folder string) bool {
+	separator := string(os.PathSeparator)
+	return strings.HasPrefix(storage.Resolve(".")+separator, strings.TrimSuffix(folder, separator)+separator)
+}
+
+// Close takes back whatever the run wrote, unless it committed, and lets other writers in.
+// What cannot be removed now, the next run removes.
+func (d *Destination) Close(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	if d.Method == moved || d.Method == direct {
+		_, _ = d.withdraw(ctx)
+	}
+	if d.Method != "" {
+		d.removeWork(ctx)
+	}
+	for _, unlock := range d.unlocks {
+		unlock()
+	}
+	d.Method, d.unlocks = "", nil
+}

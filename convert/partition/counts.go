@@ -1,0 +1,169 @@
+package partition
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/suggest"
+)
+
+// A bucket gives some files to the partitions that have all of its values.
+type bucket struct {
+	text            string
+	columns, values []string
+	files           int
+}
+
+var bucketSyntax = regexp.MustCompile(`^\s*(.+=.*):([1-9]\d{0,4})\s*$`)
+
+// parseBuckets reads rules such as state=6:5,day=2024-03-01/state=48:7. Values may be escaped as in folders.
+func parseBuckets(text string) (buckets []bucket, err error) {
+	if text == "" {
+		return nil, nil
+	}
+	for rule := range strings.SplitSeq(text, ",") {
+		misspelled := formats.Usage("--buckets: %q is not a column, a value and a number of files, as in state=6:5", rule)
+		match := bucketSyntax.FindStringSubmatch(rule)
+		if match == nil {
+			return nil, misspelled
+		}
+		b := bucket{text: match[1]}
+		b.files, _ = strconv.Atoi(match[2]) // it has matched as digits
+		for condition := range strings.SplitSeq(match[1], "/") {
+			name, value, ok := strings.Cut(condition, "=")
+			if !ok {
+				return nil, misspelled
+			}
+			b.columns, b.values = append(b.columns, manifest.Unescape(name)), append(b.values, value)
+		}
+		buckets = append(buckets, b)
+	}
+	return buckets, nil
+}
+
+// A pattern is what some fields must be filled with, by their index.
+type pattern map[int]*string
+
+func (p pattern) matches(values []*string) bool {
+	for i, want := range p {
+		if got := values[i]; (got == nil) != (want == nil) || got != nil && *got != *want {
+			return false
+		}
+	}
+	return true
+}
+
+// A rule is a bucket, bound to the template.
+type rule struct {
+	bucket
+	pattern
+}
+
+func (j *Job) bindBuckets() error {
+	buckets, _ := parseBuckets(j.Buckets) // Check has read them
+	var names []string
+	for _, f := range j.fields {
+		names = append(names, f.column)
+	}
+	for _, b := range buckets {
+		r := rule{b, pattern{}}
+		for n, name := range b.columns {
+			if !slices.Contains(names, name) {
+				return formats.Usage("--buckets: the template has no column %q; %s", name, suggest.Hint(name, slices.Compact(names)))
+			}
+			for i, f := range j.fields {
+				if f.column != name {
+					continue
+				}
+				if r.pattern[i] = nil; b.values[n] == manifest.HiveNull {
+					continue
+				}
+				text, ok := f.textOf(manifest.Unescape(b.values[n]))
+				if r.pattern[i] = &text; !ok { // it may be written as the folder shows it
+					text = manifest.Unescape(b.values[n])
+				}
+			}
+		}
+		j.rules = append(j.rules, r)
+	}
+	return nil
+}
+
+// Earlier loads the manifest of the folder that BalanceFrom names. Without that option it returns nil.
+func (o Options) Earlier(ctx context.Context) (*manifest.Manifest, error) {
+	if o.BalanceFrom == "" {
+		return nil, nil
+	}
+	var m *manifest.Manifest
+	store, err := storage.For(o.BalanceFrom)
+	if err == nil {
+		m, _, err = manifest.Load(ctx, store, o.BalanceFrom)
+	}
+	switch shown := storage.Shown(o.BalanceFrom); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("--balance-from %s: it has no %s; name a folder that strata wrote", shown, manifest.Name)
+	case err != nil:
+		return nil, fmt.Errorf("--balance-from %s: %w", shown, err)
+	case !sameTemplate(m.Template, o.Template):
+		return nil, formats.Usage("--balance-from %s: it has other partitions, those of --partition '%s'", shown, m.Template)
+	}
+	return m, nil
+}
+
+// fixCounts sets the numbers of files that sizes are not to decide.
+func (b *Balancer) fixCounts(earlier *manifest.Manifest) {
+	if earlier != nil {
+		b.countAsBefore(earlier)
+	}
+	used := make([]bool, len(b.job.rules))
+	for _, p := range b.parts {
+		if i := slices.IndexFunc(b.job.rules, func(r rule) bool { return r.matches(p.Values) }); i >= 0 {
+			p.fixed, used[i] = b.job.rules[i].files, true
+		} else if len(used) > 0 {
+			p.fixed = 1
+		}
+	}
+	for i, r := range b.job.rules {
+		if !used[i] {
+			b.notes = append(b.notes, fmt.Sprintf("--buckets: %s applies to no partition", r.text))
+		}
+	}
+}
+
+// countAsBefore gives a partition as many files as it had. One of a new date gets the most that
+// those had which differ from it only in their dates. Sizes decide for the rest.
+func (b *Balancer) countAsBefore(earlier *manifest.Manifest) {
+	undated := func(values []*string) (key string) {
+		for i, value := range values {
+			if i < len(b.job.fields) && !b.job.fields[i].isTemporal() && value != nil {
+				key += manifest.Escape(*value) + "="
+			}
+			key += "/"
+		}
+		return key
+	}
+	byFolder, byUndated := map[string]int{}, map[string]int{}
+	for _, run := range earlier.Runs {
+		counts := map[string]int{}
+		for _, file := range run.Files {
+			folder, key := path.Dir(file.Path), undated(file.Values)
+			counts[folder]++
+			byFolder[folder], byUndated[key] = counts[folder], max(byUndated[key], counts[folder])
+		}
+	}
+	for _, p := range b.parts {
+		if p.fixed = byFolder[path.Clean(p.Folder)]; p.fixed == 0 {
+			p.fixed = byUndated[undated(p.Values)]
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package partition
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/strata/strata/internal/pool"
+)
+
+// fit cuts into the fewest even files that fit a target. A slot that is heavier gets a file to itself.
+func (p *profile) fit(target float64) []Share {
+	var giants int
+	var rest float64
+	for _, w := range p.weights {
+		if w > target {
+			giants++
+		} else {
+			rest += w
+		}
+	}
+	for files := giants + int(math.Ceil(rest/target)); ; files += 1 + files/32 {
+		shares, loads := p.pack(files)
+		fits := true
+		for i, share := range shares {
+			fits = fits && (share.Whole || loads[i] <= 1.15*target)
+		}
+		if fits || len(shares) < files {
+			return shares
+		}
+	}
+}
+
+// cut cuts into so many even files, or into as many as there are slots with rows.
+func (p *profile) cut(files int) []Share {
+	shares, _ := p.pack(files)
+	return shares
+}
+
+// pack deals the slots out. Rows stay in their order, so only hashes can be dealt one by one.
+func (p *profile) pack(files int) (shares []Share, loads []float64) {
+	const undealt = -1
+	owners := pool.Resize[int32](nil, len(p.weights))
+	defer pool.Put(owners)
+	total := p.weight(nil)
+	var lumps []int
+	var small int
+	for slot, w := range p.weights {
+		if owners[slot] = undealt; p.byHash && w > total/float64(32*files) {
+			lumps = append(lumps, slot)
+		} else if w > 0 {
+			small++
+		}
+	}
+	files = max(min(files, len(lumps)+small), 1)
+	loads = make([]float64, files)
+
+	// The heaviest first, each to the lightest file.
+	slices.SortStableFunc(lumps, func(a, b int) int { return cmp.Compare(p.weights[b], p.weights[a]) })
+	for _, slot := range lumps {
+		lightest := slices.Index(loads, slices.Min(loads))
+		owners[slot] = int32(lightest)
+		loads[lightest] += p.weights[slot]
+	}
+
+	// The others fill the lighter files to one level, a stretch each. No file stays empty.
+	open, level := belowLevel(loads, total)
+	empty := max(files-len(lumps), 0)
+	at, room, started := 0, level-loads[open[0]], false
+	for slot, w := range p.weights {
+		if owners[slot] != undealt {
+			continue
+		}
+		if w > 0 {
+			if started && at+1 < len(open) && (w/2 > room || small == empty-at-1) {
+				at++
+				room += level - loads[open[at]]
+			}
+			room, small, started = room-w, small-1, true
+		}
+		owners[slot] = int32(open[at])
+	}
+	return p.shares(owners, files)
+}
+
+// belowLevel returns the files, lightest first, that what remains of a total raises to one level.
+func belowLevel(loads []float64, total float64) (open []int, level float64) {
+	open = make([]int, len(loads))
+	for i := range open {
+		open[i] = i
+	}
+	slices.SortStableFunc(open, func(a, b int) int { return cmp.Compare(loads[a], loads[b]) })
+	for len(open) > 1 && loads[open[len(open)-1]] > max(total/float64(len(open)), 0) {
+		total, open = total-loads[open[len(open)-1]], open[:len(open)-1]
+	}
+	return open, total / float64(len(open))
+}

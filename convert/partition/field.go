@@ -1,0 +1,163 @@
+package partition
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/types"
+)
+
+// A field is a template's token, bound to a column.
+type field struct {
+	token
+	path  formats.Path
+	typ   arrow.DataType
+	zone  *time.Location
+	isKey bool // the column is left out of the files
+}
+
+// A dateVerb is what strftime makes of a letter.
+type dateVerb struct {
+	period int64 // in seconds, during which its text stays the same
+	print  func(time.Time) string
+}
+
+const minute, hour, day = 60, 3600, 86400
+
+func byLayout(period int64, layout string) dateVerb {
+	return dateVerb{period, func(t time.Time) string { return t.Format(layout) }}
+}
+
+var dateVerbs = map[byte]dateVerb{
+	'Y': byLayout(day, "2006"), 'y': byLayout(day, "06"), 'm': byLayout(day, "01"), 'd': byLayout(day, "02"),
+	'j': byLayout(day, "002"), 'F': byLayout(day, time.DateOnly), 'b': byLayout(day, "Jan"), 'B': byLayout(day, "January"),
+	'a': byLayout(day, "Mon"), 'A': byLayout(day, "Monday"), 'H': byLayout(hour, "15"), 'I': byLayout(hour, "03"),
+	'p': byLayout(hour, "PM"), 'M': byLayout(minute, "04"), 'S': byLayout(1, "05"), 'T': byLayout(1, time.TimeOnly),
+	'w': {day, func(t time.Time) string { return strconv.Itoa(int(t.Weekday())) }},
+	'u': {day, func(t time.Time) string { return strconv.Itoa((int(t.Weekday())+6)%7 + 1) }},
+	'U': {day, func(t time.Time) string { return fmt.Sprintf("%02d", (t.YearDay()+6-int(t.Weekday()))/7) }},
+	'W': {day, func(t time.Time) string { return fmt.Sprintf("%02d", (t.YearDay()+6-(int(t.Weekday())+6)%7)/7) }},
+	'G': {day, func(t time.Time) string { year, _ := t.ISOWeek(); return fmt.Sprintf("%04d", year) }},
+	'V': {day, func(t time.Time) string { _, week := t.ISOWeek(); return fmt.Sprintf("%02d", week) }},
+}
+
+func viewAt(table *column.View, path formats.Path) *column.View {
+	for _, child := range path {
+		table = &table.Children[child]
+	}
+	return table
+}
+
+func bind(tok token, schema *arrow.Schema, zone *time.Location) (f field, err error) {
+	found, err := pipeline.Find(schema, "--partition", tok.column)
+	if err != nil {
+		return f, err
+	}
+	f = field{token: tok, path: found[0].Path, typ: found[0].Type, zone: time.UTC}
+	if t, ok := f.typ.(*arrow.TimestampType); ok && t.TimeZone != "" {
+		f.zone = zone
+	}
+	if !parse.CanPush(f.typ) {
+		return f, badTemplate("%q is of type %s, which cannot name a folder; --derive makes a column that can", f.column, types.Name(f.typ))
+	}
+	if f.verb == "" || f.typ.ID() == arrow.NULL {
+		return f, nil
+	}
+	_, isDateVerb := dateVerbs[f.letter()]
+	switch id := f.typ.ID(); {
+	case f.isTemporal() && isDateVerb && (len(f.verb) == 2 || f.verb[1:len(f.verb)-1] == "-"):
+	case f.isTemporal():
+		return f, badTemplate("%s is no format for a date or time; there are %%Y %%m %%d %%H %%M %%S %%F %%j %%G %%V and more of strftime's", f.verb)
+	case f.letter() == 's':
+	case arrow.IsInteger(id) && strings.IndexByte("dxXo", f.letter()) >= 0:
+	case (arrow.IsFloating(id) || arrow.IsDecimal(id)) && strings.IndexByte("feg", f.letter()) >= 0:
+	case isDateVerb && arrow.IsInteger(id):
+		return f, badTemplate("%s formats a date, and %q is an integer; if it counts seconds, add --derive 'time=to_timestamp(%[2]s)' and use {time:...}", f.verb, f.column)
+	case isDateVerb && f.letter() != 'd':
+		return f, badTemplate("%s formats a date, and %q is of type %s; --type or --derive can make it a date or timestamp", f.verb, f.column, types.Name(f.typ))
+	default:
+		return f, badTemplate("%s does not format %q, which is of type %s", f.verb, f.column, types.Name(f.typ))
+	}
+	return f, nil
+}
+
+func (f *field) letter() byte { return f.verb[len(f.verb)-1] }
+
+func (f *field) isTemporal() bool {
+	id := f.typ.ID()
+	return id == arrow.DATE32 || id == arrow.TIMESTAMP || id == arrow.TIME32 || id == arrow.TIME64
+}
+
+// text fills the field from a row. Nil is null.
+func (f *field) text(v *column.View, row int) *string {
+	if v.IsNull(row) {
+		return nil
+	}
+	if f.verb != "" && f.isTemporal() {
+		text := dateVerbs[f.letter()].print(time.Unix(seconds(v, row), 0).In(f.zone))
+		if len(f.verb) > 2 { // %-d
+			text = cmp.Or(strings.TrimLeft(text, "0"), "0")
+		}
+		return &text
+	}
+	text := string(render.Text(v)(nil, row))
+	switch {
+	case f.verb == "" && f.typ.ID() == arrow.TIMESTAMP: // as Hive and Spark spell it
+		return new(strings.Replace(text, "T", " ", 1))
+	case f.verb == "":
+		return &text
+	case f.letter() == 's':
+		return new(fmt.Sprintf(f.verb, text))
+	case arrow.IsUnsignedInteger(f.typ.ID()):
+		n, _ := strconv.ParseUint(text, 10, 64) // it was printed as one, as were those below
+		return new(fmt.Sprintf(f.verb, n))
+	case arrow.IsInteger(f.typ.ID()):
+		n, _ := strconv.ParseInt(text, 10, 64)
+		return new(fmt.Sprintf(f.verb, n))
+	}
+	n, _ := strconv.ParseFloat(text, 64)
+	return new(fmt.Sprintf(f.verb, n))
+}
+
+// textOf fills the field from a value as a user writes it, if that is one of the column's type.
+func (f *field) textOf(value string) (text string, ok bool) {
+	one := column.New(f.typ)
+	if !parse.Push(one, []byte(value)) {
+		return "", false
+	}
+	v := column.ViewOf(one.Finish())
+	return *f.text(&v, 0), true
+}
+
+// seconds returns a date or time as seconds since 1970.
+func seconds(v *column.View, row int) int64 {
+	switch t := v.Type.(type) {
+	case *arrow.Date32Type:
+		return int64(column.Values[int32](v)[row]) * day
+	case *arrow.Time32Type:
+		return floorDiv(int64(column.Values[int32](v)[row]), ticksPerSecond(t))
+	default:
+		return floorDiv(column.Values[int64](v)[row], ticksPerSecond(t.(arrow.TemporalWithUnit)))
+	}
+}
+
+func ticksPerSecond(t arrow.TemporalWithUnit) int64 {
+	return int64(time.Second / t.TimeUnit().Multiplier())
+}
+
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}

@@ -1,0 +1,205 @@
+package partition
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/convert/sort"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/storage"
+)
+
+// A Job is a plan that is ready to run in this process.
+type Job struct {
+	Plan
+	store  storage.Store
+	budget pipeline.Budget
+	width  int    // how many tasks share the budget
+	shelf  *shelf // holds the slabs, when all steps run here
+
+	template  template
+	fields    []field
+	rules     []rule
+	format    *formats.Format
+	extension string
+
+	kept    []int         // the columns that files hold
+	stored  *arrow.Schema // of those
+	placed  *arrow.Schema // those, and each row's place in its slab
+	salt    []pipeline.Column
+	bounded []int       // the stored columns that the manifest has bounds for
+	order   *sort.Order // within a file, if any
+}
+
+// mostBounded keeps the manifest of a wide table small.
+const mostBounded = 32
+
+// NewJob checks a plan against its schema. The store holds the plan's folder.
+func NewJob(plan Plan, store storage.Store, budget pipeline.Budget) (j *Job, err error) {
+	if err := plan.Check(); err != nil {
+		return nil, err
+	}
+	plan.Balance, plan.TargetSize = cmp.Or(plan.Balance, Auto), cmp.Or(plan.TargetSize, DefaultTargetSize)
+	plan.MaxPartitions = cmp.Or(plan.MaxPartitions, DefaultMaxPartitions)
+	budget.Memory = cmp.Or(budget.Memory, pipeline.DefaultMemory)
+	j = &Job{Plan: plan, store: store, budget: budget, width: 1}
+	for _, step := range []func() error{j.bindTemplate, j.chooseColumns, j.bindSalt, j.bindOrder, j.bindBuckets, j.chooseFormat} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	j.chooseBounded()
+	return j, nil
+}
+
+func (j *Job) bindTemplate() error {
+	zone, err := time.LoadLocation(j.Timezone)
+	if err != nil {
+		return formats.Usage("--timezone: %v", err)
+	}
+	j.template, _ = parseTemplate(j.Template) // Check has read it
+	for _, l := range j.template {
+		for _, tok := range l {
+			if tok.literal != "" {
+				continue
+			}
+			f, err := bind(tok, j.Schema.Schema, zone)
+			if err != nil {
+				return err
+			}
+			f.isKey = l.key() != "" && len(f.path) == 1
+			j.fields = append(j.fields, f)
+		}
+	}
+	return nil
+}
+
+// chooseColumns leaves the keys out of the files, unless nothing else would remain.
+func (j *Job) chooseColumns() error {
+	var stored []arrow.Field
+	for i, f := range j.Schema.Fields() {
+		if !j.isKey(f.Name) {
+			j.kept, stored = append(j.kept, i), append(stored, f)
+		} else if len(j.Schema.FieldIndices(f.Name)) > 1 {
+			return badTemplate("two columns are named %q", f.Name)
+		}
+	}
+	if len(stored) == 0 && len(j.fields) > 0 {
+		for i := range j.fields {
+			j.fields[i].isKey = false
+		}
+		return j.chooseColumns()
+	}
+	j.stored = arrow.NewSchema(stored, new(j.Schema.Metadata()))
+	j.placed = arrow.NewSchema(append(stored, arrow.Field{Type: arrow.PrimitiveTypes.Int32}), nil)
+	return nil
+}
+
+func (j *Job) isKey(name string) bool {
+	return slices.ContainsFunc(j.fields, func(f field) bool { return f.isKey && f.column == name })
+}
+
+func (j *Job) bindSalt() error {
+	if at := slices.IndexFunc(j.Salt, j.isKey); at >= 0 {
+		return formats.Usage("--salt: %q is the same throughout a partition, so it cannot cut one", j.Salt[at])
+	}
+	columns, err := pipeline.Find(j.stored, "--salt", j.Salt...)
+	if j.Balance == Auto {
+		j.salt = columns
+	}
+	return err
+}
+
+// bindOrder passes over the keys, which are the same throughout a file.
+func (j *Job) bindOrder() (err error) {
+	keys := slices.DeleteFunc(slices.Clone(j.SortBy), func(key string) bool { return j.isKey(sort.Names([]string{key})[0]) })
+	if len(keys) > 0 {
+		j.order, err = sort.By(j.stored, keys)
+	}
+	return err
+}
+
+func (j *Job) chooseFormat() (err error) {
+	if j.format, err = all.Named(j.Format); err != nil {
+		return err
+	}
+	j.extension = j.format.Extensions[0]
+	j.Write.Threads, j.Write.Terminal = j.budget.Threads, false
+	j.Write.Bloom = slices.DeleteFunc(slices.Clone(j.Write.Bloom), j.isKey)
+	if !j.format.Text && j.Write.GroupSize == 0 && j.budget.GroupSize() < formats.DefaultGroupSize {
+		j.Write.GroupSize = j.budget.GroupSize()
+	}
+	var empty meter
+	w, err := j.format.NewWriter(&empty, j.stored, j.Write)
+	if err == nil {
+		err = w.Close()
+	}
+	if err != nil {
+		return err
+	}
+	if j.Balance == Auto && empty.bytes >= j.TargetSize {
+		return formats.Usage("--target-size: a %s file takes %d bytes before it has a row", j.format.Name, empty.bytes)
+	}
+	if name, _, _ := strings.Cut(strings.ToLower(j.Write.Compression), ":"); j.format.Text {
+		for _, extension := range []string{".gz", ".zst", ".bz2", ".xz", ".lz4"} {
+			if _, kind := codec.CutExtension(j.extension + extension); kind.String() == name {
+				j.extension += extension
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// chooseBounded prefers the columns that files are told apart by.
+func (j *Job) chooseBounded() {
+	var telling, others []int
+	for i, f := range j.stored.Fields() {
+		switch {
+		case !manifest.CanBound(f.Type), len(j.stored.FieldIndices(f.Name)) > 1:
+		case j.Write.Spreadsheet && f.Type.ID() == arrow.STRING: // which changes some text
+		case slices.ContainsFunc(j.fields, func(in field) bool { return in.column == f.Name }),
+			slices.Contains(sort.Names(j.SortBy), f.Name):
+			telling = append(telling, i)
+		default:
+			others = append(others, i)
+		}
+	}
+	j.bounded = slices.Concat(telling, others)
+	j.bounded = j.bounded[:min(len(j.bounded), mostBounded)]
+}
+
+// describe returns the manifest's account of the job, with no files yet.
+func (j *Job) describe() *manifest.Run {
+	run := &manifest.Run{
+		ID: j.Claim.Run, Format: j.format.Name, Compression: j.Write.Compression, NoHeader: j.Write.NoHeader,
+		Salt: j.Salt, TargetSize: j.TargetSize, Fields: []manifest.Field{}, Bounded: []string{}, Files: []manifest.Record{},
+	}
+	if j.Write.Delimiter != 0 {
+		run.Delimiter = string(rune(j.Write.Delimiter))
+	}
+	columns := j.stored.Fields()
+	for _, f := range j.fields {
+		if run.Fields = append(run.Fields, manifest.Field{Column: f.column, Format: f.verb, Key: f.isKey}); f.isKey {
+			columns = append(columns, j.Schema.Field(f.path[0]))
+		}
+	}
+	run.Columns = manifest.ColumnsOf(arrow.NewSchema(columns, nil))
+	for _, i := range j.bounded {
+		run.Bounded = append(run.Bounded, j.stored.Field(i).Name)
+	}
+	return run
+}
+
+func (j *Job) tooManyPartitions() error {
+	return fmt.Errorf("there are more than %d partitions; choose a coarser --partition, or raise --max-partitions", j.MaxPartitions)
+}

@@ -1,0 +1,140 @@
+package partition
+
+import (
+	"context"
+	"fmt"
+	"hash"
+	"io"
+	"path"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/compare"
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/storage"
+)
+
+// A Task is work for one reducer: files to write, or else a survey.
+type Task struct {
+	Pieces []Piece `json:"pieces,omitempty"`
+	Survey *Survey `json:"survey,omitempty"`
+}
+
+// A Piece is the rows of one file.
+type Piece struct {
+	Partition int    `json:"partition"`
+	Folder    string `json:"folder"`
+	Index     int    `json:"index"`
+	Of        int    `json:"of"`
+	Round     int    `json:"round,omitempty"` // how often the partition had been cut before
+	Slabs     []Slab `json:"slabs"`
+	Cut       Cut    `json:"cut,omitempty"`
+}
+
+// A Result is what came of a task.
+type Result struct {
+	Files   []manifest.Record `json:"files,omitempty"`  // one for each piece
+	Shares  []Share           `json:"shares,omitempty"` // the answer to a survey
+	Seconds float64           `json:"seconds"`
+}
+
+// Reduce runs a task. The attempt is a positive number that no other call in the run has,
+// or zero if no task will run twice.
+func (j *Job) Reduce(ctx context.Context, task Task, attempt int) (result Result, err error) {
+	began := time.Now()
+	if task.Survey != nil {
+		result.Shares, err = j.survey(ctx, task.Survey)
+	}
+	for _, piece := range task.Pieces {
+		part := manifest.Part{Run: j.Claim.Run, Partition: piece.Partition, Piece: piece.Index, Pieces: piece.Of, Round: piece.Round, Extension: j.extension}
+		if attempt > 0 {
+			part.Attempt = strconv.Itoa(attempt)
+		}
+		record, err := j.writeFile(ctx, path.Join(piece.Folder, part.String()), j.Rows(piece.Slabs, piece.Cut))
+		if err != nil {
+			return result, fmt.Errorf("%s: %w", storage.Shown(storage.Join(j.Claim.Shown, piece.Folder)), err)
+		}
+		result.Files = append(result.Files, record)
+	}
+	result.Seconds = time.Since(began).Seconds()
+	return result, j.Claim.fail(err)
+}
+
+func (j *Job) writeFile(ctx context.Context, name string, rows pipeline.Rows) (record manifest.Record, err error) {
+	out := storage.Stream(io.Discard)
+	if !j.DryRun {
+		if out, err = j.site().create(ctx, j.Claim.staged(name)); err != nil {
+			return record, err
+		}
+	}
+	defer out.Abort()
+	var sent *compare.Transcript
+	if j.Verify && !j.DryRun {
+		sent = new(compare.Transcript)
+		defer sent.Close()
+		if err := out.(storage.Rereadable).KeepCopy(); err != nil {
+			return record, err
+		}
+	}
+
+	file := meter{out: out, sum: manifest.NewChecksum()}
+	if record, err = j.encode(ctx, &file, rows, sent); err != nil {
+		return record, err
+	}
+	record.Path, record.Bytes, record.Checksum = name, file.bytes, file.sum.Sum32()
+	if sent != nil {
+		src, err := out.(storage.Rereadable).Reread()
+		if err == nil {
+			err = sent.Verify(ctx, compare.Written{Source: src, Format: j.format, Options: j.Write, Limits: j.Limits}, j.share())
+		}
+		if err != nil {
+			return record, err
+		}
+	}
+	return record, out.Commit()
+}
+
+// encode writes rows as a file, and returns their number and bounds. The transcript may be nil.
+func (j *Job) encode(ctx context.Context, dst io.Writer, rows pipeline.Rows, sent *compare.Transcript) (record manifest.Record, err error) {
+	w, err := j.format.NewWriter(dst, j.stored, j.Write)
+	if err != nil {
+		return record, err
+	}
+	if j.order != nil {
+		rows = j.order.Sort(rows, j.share())
+	}
+	bounds := manifest.NewBounds(j.bounded)
+	rows = pipeline.Transform(sent.Tap(rows), func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		bounds.Add(batch)
+		batch.Retain()
+		return batch, nil
+	})
+	if err := pipeline.Encode(ctx, rows, w, j.share(), func(rows int64) { record.Rows += rows }); err != nil {
+		return record, err
+	}
+	record.Bounds = bounds.JSON()
+	return record, nil
+}
+
+// share is what a task may use to sort, and again to encode. Each takes half of it.
+func (j *Job) share() pipeline.Budget {
+	return pipeline.Budget{Threads: j.budget.Threads, Memory: j.budget.Memory / int64(2*j.width)}
+}
+
+// A meter counts bytes. It passes them on if it has somewhere to.
+type meter struct {
+	out   io.Writer
+	sum   hash.Hash32
+	bytes int64
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	if m.bytes += int64(len(p)); m.out == nil {
+		return len(p), nil
+	}
+	_, _ = m.sum.Write(p) // a hash takes everything
+	return m.out.Write(p)
+}

@@ -1,0 +1,105 @@
+package partition
+
+import (
+	"context"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/parallel"
+)
+
+// Run maps and reduces in this process, and leaves the balancer's files to be committed.
+// Rows stay in memory while they fit. Earlier is as for NewBalancer.
+// It tells began how many rows the reducers have to write, and wrote as they do.
+func (j *Job) Run(ctx context.Context, rows pipeline.Rows, earlier *manifest.Manifest, began, wrote func(rows int64)) (*Balancer, error) {
+	here := *j
+	here.shelf = &shelf{room: int(j.budget.Memory / 4 / pageSize)}
+	defer func() {
+		here.shelf.rest.Close()
+		here.shelf = nil
+	}()
+	mapped, err := here.mapTo(ctx, here.shelf, rows, 0)
+	if err != nil {
+		return nil, err
+	}
+	b, err := here.NewBalancer([][]Partition{mapped}, earlier)
+	if err != nil {
+		return nil, err
+	}
+	return b, b.Drive(ctx, func(tasks []Task) ([]Result, error) {
+		if rows := b.rowsToWrite(); rows > 0 {
+			began(rows)
+		}
+		results := make([]Result, len(tasks))
+		here.width = here.widthFor(tasks)
+		return results, parallel.Each(ctx, len(tasks), here.width, func(i int) (err error) {
+			results[i], err = here.Reduce(ctx, tasks[i], 0)
+			for _, file := range results[i].Files {
+				wrote(file.Rows)
+			}
+			return err
+		})
+	})
+}
+
+// Drive has run carry out one round of tasks after another, and removes the files that were cut again.
+func (b *Balancer) Drive(ctx context.Context, run func([]Task) ([]Result, error)) error {
+	if err := b.job.Announce(ctx); err != nil {
+		return err
+	}
+	for tasks := b.Tasks(); len(tasks) > 0; tasks = b.Tasks() {
+		results, err := run(tasks)
+		if err != nil {
+			return err
+		}
+		if b.Take(tasks, results); len(b.discarded) == 0 || b.job.DryRun {
+			continue
+		}
+		for i, name := range b.discarded {
+			b.discarded[i] = b.job.Claim.staged(name)
+		}
+		if err := b.job.store.Remove(ctx, b.discarded...); err != nil {
+			return b.job.Claim.fail(err)
+		}
+		b.discarded = nil
+	}
+	return nil
+}
+
+func (b *Balancer) rowsToWrite() (rows int64) {
+	for _, p := range b.parts {
+		if p.writing != nil {
+			rows += p.rows
+		}
+	}
+	return rows
+}
+
+// widthFor is how many tasks half of the memory has room for. Each has one file open.
+func (j *Job) widthFor(tasks []Task) int {
+	const mostOpen, waitingOnNetwork = 32, 16
+	var heaviest int64
+	for _, task := range tasks {
+		if task.Survey != nil {
+			_, bytes := totals(task.Survey.Slabs)
+			heaviest = max(heaviest, bytes)
+		}
+		for _, piece := range task.Pieces {
+			_, bytes := totals(piece.Slabs)
+			heaviest = max(heaviest, bytes)
+		}
+	}
+	group := int64(formats.BatchSize)
+	if !j.format.Text {
+		group = j.budget.GroupSize()
+	}
+	group = max(group, j.Write.GroupSize)
+	need := 3*min(heaviest, group) + 3*min(heaviest, j.slabSize()) + formats.BatchSize
+
+	width := parallel.Threads(j.budget.Threads)
+	if j.site().disk == nil {
+		width = max(width, waitingOnNetwork)
+	}
+	return max(min(width, mostOpen, len(tasks), int(j.budget.Memory/2/need)), 1)
+}

@@ -1,0 +1,201 @@
+package partition
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+// A Survey asks how to cut a partition.
+type Survey struct {
+	Partition int       `json:"partition"`
+	Slabs     []Slab    `json:"slabs"`
+	Files     int       `json:"files,omitempty"` // zero means as few as fit the target
+	Tried     [][]Share `json:"tried,omitempty"` // earlier cuttings, as they came out
+}
+
+// A Share is one file's part of a partition.
+type Share struct {
+	Cut   Cut   `json:"cut"`
+	Whole bool  `json:"whole,omitempty"` // it has one row or one value of the salt, so no cut makes it smaller
+	Bytes int64 `json:"bytes,omitempty"` // on disk, once that is known
+}
+
+const (
+	mostSlots = 1 << 18
+
+	// surveyed is about the most decoded bytes that a survey reads, and trialSize that it first encodes.
+	surveyed  = 1 << 30
+	trialSize = 4 << 20
+)
+
+// A profile spreads a partition's weight over equal ranges of rows, or of hashes.
+type profile struct {
+	weights []float64
+	extent  int64 // the number of rows or hashes
+	byHash  bool
+}
+
+func (p *profile) slotOf(position int64) int { return int(position * int64(len(p.weights)) / p.extent) }
+
+func (p *profile) start(slot int) int64 {
+	slots := int64(len(p.weights))
+	return (int64(slot)*p.extent + slots - 1) / slots
+}
+
+// within returns the weights of each range of a cut that this profile made.
+func (p *profile) within(cut Cut) (parts [][]float64) {
+	if cut == nil {
+		return [][]float64{p.weights}
+	}
+	for _, r := range cut {
+		parts = append(parts, p.weights[p.slotOf(r.From):p.slotOf(r.To)])
+	}
+	return parts
+}
+
+func (p *profile) weight(cut Cut) (total float64) {
+	for _, part := range p.within(cut) {
+		for _, w := range part {
+			total += w
+		}
+	}
+	return total
+}
+
+func (p *profile) scale(cut Cut, by float64) {
+	for _, part := range p.within(cut) {
+		for i := range part {
+			part[i] *= by
+		}
+	}
+}
+
+func (j *Job) survey(ctx context.Context, s *Survey) ([]Share, error) {
+	p, err := j.weigh(ctx, s.Slabs)
+	if err != nil {
+		return nil, err
+	}
+	defer pool.Put(p.weights)
+
+	// Each cutting tells how some stretches compress. Fitting to all of them in turn keeps what the
+	// earlier ones told of the inside of the later ones' files.
+	for _, shares := range s.Tried {
+		for _, share := range shares {
+			if weight := p.weight(share.Cut); weight > 0 {
+				p.scale(share.Cut, float64(share.Bytes)/weight)
+			}
+		}
+	}
+	if s.Files > 0 {
+		return p.cut(s.Files), nil
+	}
+	target := float64(j.TargetSize)
+	if len(s.Tried) == 0 {
+		if err := j.estimate(ctx, s.Slabs, p); err != nil {
+			return nil, err
+		}
+		if p.weight(nil) < 1.1*target { // only the file itself can tell
+			return p.cut(1), nil
+		}
+	}
+	if files := p.weight(nil) / target; files > mostSlots/4 {
+		return nil, fmt.Errorf("a partition would need %.0f files; raise --target-size, or choose a finer --partition", files)
+	}
+	return p.fit(target), nil
+}
+
+// weigh profiles a partition's decoded bytes. Of a large one it reads only some slabs.
+func (j *Job) weigh(ctx context.Context, slabs []Slab) (*profile, error) {
+	rows, bytes := totals(slabs)
+	p, slots := &profile{extent: rows}, min(rows, mostSlots)
+	if len(j.salt) > 0 {
+		p.extent, p.byHash, slots = hashes, true, min(int64(64)<<bits.Len64(uint64(rows)), mostSlots)
+	}
+	p.weights = pool.Resize[float64](nil, int(slots))
+	clear(p.weights)
+
+	var row int64
+	spread := func(rows int64, weight func(from, to int64) float64) {
+		for first, end := row, row+rows; row < end; {
+			next := min(p.start(p.slotOf(row)+1), end)
+			p.weights[p.slotOf(row)] += weight(row-first, next-first)
+			row = next
+		}
+	}
+	use := func(table *column.View, _, _ int) error {
+		if !p.byHash {
+			spread(int64(table.Len), func(from, to int64) float64 { return float64(table.Span(int(from), int(to))) })
+			return nil
+		}
+		sums := j.hashSalt(table)
+		for i, sum := range sums {
+			p.weights[p.slotOf(int64(sum))] += float64(table.Span(i, i+1))
+		}
+		pool.Put(sums)
+		return nil
+	}
+	for i, s := range slabs {
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case int64(i)%(bytes/surveyed+1) == 0:
+			if err := j.readSlab(ctx, s, 0, nil, use); err != nil {
+				return nil, err
+			}
+		case !p.byHash:
+			spread(s.Rows, func(from, to int64) float64 { return float64(to-from) * float64(s.Bytes) / float64(s.Rows) })
+		}
+	}
+	p.scale(nil, float64(bytes)/p.weight(nil))
+	return p, nil
+}
+
+// estimate turns decoded bytes into bytes on disk by encoding a little of a partition. Size changes
+// how well a file compresses, so if there are to be many it goes on to encode one of them.
+func (j *Job) estimate(ctx context.Context, slabs []Slab, p *profile) error {
+	target := float64(j.TargetSize)
+	files := math.Ceil(p.weight(nil) / min(trialSize, 2*target))
+	for range 2 {
+		shares := p.cut(int(min(files, mostSlots)))
+		cut := shares[len(shares)/2].Cut
+		var trial meter
+		if _, err := j.encode(ctx, &trial, j.Rows(slabs, cut), nil); err != nil {
+			return err
+		}
+		p.scale(nil, float64(trial.bytes)/p.weight(cut))
+		if files = math.Ceil(p.weight(nil) / target); files < 4 {
+			break
+		}
+	}
+	return nil
+}
+
+// shares describes the files that own the slots.
+func (p *profile) shares(owners []int32, files int) (shares []Share, loads []float64) {
+	all, weights, used := make([]Share, files), make([]float64, files), make([]int, files)
+	for from, to := 0, 0; from < len(owners); from = to {
+		owner := owners[from]
+		for ; to < len(owners) && owners[to] == owner; to++ {
+			if p.weights[to] > 0 {
+				weights[owner] += p.weights[to]
+				used[owner]++
+			}
+		}
+		all[owner].Cut = append(all[owner].Cut, formats.Range{From: p.start(from), To: p.start(to)})
+	}
+	for i, share := range all {
+		if share.Whole = used[i] == 1; share.Cut != nil {
+			shares, loads = append(shares, share), append(loads, weights[i])
+		}
+	}
+	if len(shares) == 1 {
+		shares[0].Cut = nil
+	}
+	return shares, loads
+}

@@ -1,0 +1,202 @@
+package convert
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/partition"
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/convert/sort"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/codec"
+	"github.com/strata/strata/internal/storage"
+)
+
+const folderFormat = "parquet"
+
+// isFolder says whether a job writes a folder: it has options for one, or changes one that strata wrote.
+func (out Output) isFolder(ctx context.Context, in Input) bool {
+	if !reflect.DeepEqual(out.Partition, partition.Options{}) {
+		return true
+	}
+	if out.Path == storage.Standard || !storage.IsLocal(out.Path) && (all.ByExtension(out.Path) != nil || !in.Overwrite && !out.Append) {
+		return false
+	}
+	store, err := storage.For(out.Path)
+	if err == nil {
+		_, _, err = store.Load(ctx, storage.Join(out.Path, manifest.Name))
+	}
+	return err == nil
+}
+
+// A folderJob is a job whose output is a folder, up to where the rows are needed.
+type folderJob struct {
+	*partition.Destination
+	in      Input
+	plan    partition.Plan // still without a schema
+	store   storage.Store
+	earlier *manifest.Manifest // to balance from
+}
+
+// runPartitioned is Run for a folder.
+func runPartitioned(ctx context.Context, in Input, out Output) (Report, error) {
+	f, err := openFolder(ctx, in, out)
+	if err != nil {
+		return Report{}, err
+	}
+	defer f.Close(ctx)
+	j, err := start(ctx, f.in, out.Path)
+	if err != nil {
+		return Report{}, err
+	}
+	defer j.close()
+
+	// Every row is mapped before a file is written, so there is nothing to take back if a guessed
+	// type proves wrong. But a guess must not be the reason for refusing a template or an append.
+	var writer *partition.Job
+	var balancer *partition.Balancer
+	consume := func(schema *arrow.Schema, rows pipeline.Rows) (err error) {
+		schema, rows = f.fit(schema, rows)
+		if writer, err = f.newJob(schema); err == nil {
+			began := func(rows int64) { j.meter.begin("writing", formats.Unknown, rows) }
+			balancer, err = writer.Run(ctx, counted(rows, j.meter), f.earlier, began, j.meter.addRows)
+		}
+		return err
+	}
+	nothing := func() error { return nil }
+	if err = j.attempt(ctx, false, nothing, consume); errors.As(err, new(misfit)) {
+		err = j.attempt(ctx, true, nothing, consume)
+	}
+	if err == nil && !f.plan.DryRun {
+		if err = j.finish(ctx); err == nil {
+			j.meter.begin("publishing", formats.Unknown, formats.Unknown)
+			err = writer.Commit(ctx, balancer.Files())
+		}
+	}
+	if err != nil && !errors.Is(err, partition.ErrUntidy) {
+		return j.report(), err
+	}
+
+	report := j.report()
+	report.Partition = balancer.Report()
+	report.Rows, report.Bytes = report.Partition.Rows, report.Partition.Bytes
+	if err != nil {
+		report.Partition.Notes = append(report.Partition.Notes, err.Error())
+	}
+	for _, note := range report.Partition.Notes {
+		if in.Note != nil {
+			in.Note(note)
+		}
+	}
+	return report, nil
+}
+
+func counted(rows pipeline.Rows, m *meter) pipeline.Rows {
+	return pipeline.Transform(rows, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		m.addRows(batch.NumRows())
+		batch.Retain()
+		return batch, nil
+	})
+}
+
+func modeOf(in Input, out Output) (partition.Mode, error) {
+	switch options := out.Partition; {
+	case out.Path == storage.Standard:
+		return "", formats.Usage("partitioned output is a folder; name one in place of -")
+	case all.ByExtension(out.Path) != nil && reflect.DeepEqual(options, partition.Options{DryRun: true}):
+		return "", formats.Usage("--dry-run shows the files of a folder, and goes with --partition")
+	case out.Append && (in.Overwrite || options.OverwritePartitions):
+		return "", formats.Usage("--append contradicts --overwrite and --overwrite-partitions")
+	case out.Append:
+		return partition.Append, nil
+	case options.OverwritePartitions:
+		return partition.OverwritePartitions, nil
+	case in.Overwrite:
+		return partition.Overwrite, nil
+	}
+	return partition.Create, nil
+}
+
+// openFolder claims the output, and settles all that does not depend on the input's columns.
+func openFolder(ctx context.Context, in Input, out Output) (*folderJob, error) {
+	mode, err := modeOf(in, out)
+	if err == nil {
+		err = out.Partition.Check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	f := &folderJob{in: in, plan: partition.Plan{
+		Options: out.Partition, Format: out.Format, Write: out.WriteOptions, Timezone: in.Timezone, Verify: out.Verify, Limits: in.Limits,
+	}}
+	if f.store, err = storage.For(out.Path); err != nil {
+		return nil, err
+	}
+	open := partition.Open
+	if f.plan.DryRun {
+		open = partition.Look
+	}
+	if f.Destination, err = open(ctx, f.store, out.Path, mode); err != nil {
+		return nil, err
+	}
+	f.plan.Claim = f.Claim
+	if err = f.chooseFormat(out.Path); err == nil {
+		f.earlier, err = f.plan.Earlier(ctx)
+	}
+	if err != nil {
+		f.Close(ctx)
+		return nil, err
+	}
+
+	// Sorting is left to each file, unless a later step needs the order or drops its columns.
+	dropped := func(name string) bool { return in.Select != nil && !slices.Contains(in.Select, name) }
+	if in.Limit == nil && !slices.ContainsFunc(sort.Names(in.SortBy), dropped) {
+		f.plan.SortBy, f.in.SortBy = in.SortBy, nil
+	}
+	f.in.Text.KeepText = f.textColumns()
+	return f, nil
+}
+
+// chooseFormat takes what the options leave open from the folder's last run, or else from its name.
+func (f *folderJob) chooseFormat(name string) error {
+	f.inherit()
+	plan := &f.plan
+	if claimed := all.ByExtension(name); claimed != nil && plan.Format == "" {
+		plan.Format = claimed.Name
+		if _, kind := codec.CutExtension(name); kind != codec.None {
+			plan.Write.Compression = cmp.Or(plan.Write.Compression, kind.String())
+		}
+	}
+	format, err := all.Named(cmp.Or(plan.Format, folderFormat))
+	if err == nil { // text with an offset stays text, unless the template may need it as a time
+		f.in.Text.KeepOffsets = f.in.Text.KeepOffsets || format.Text && !strings.Contains(strings.ReplaceAll(plan.Template, "%0", ""), "%")
+		plan.Format = format.Name
+	}
+	return err
+}
+
+// A misfit is a fault that was found in the columns' types, before any row was read.
+type misfit struct{ error }
+
+func (m misfit) Unwrap() error { return m.error }
+
+func (f *folderJob) newJob(schema *arrow.Schema) (*partition.Job, error) {
+	plan := f.plan
+	plan.Schema.Schema = schema
+	job, err := partition.NewJob(plan, f.store, f.in.Budget)
+	if err == nil {
+		err = job.Admit(f.Manifest)
+	}
+	if err != nil {
+		return nil, misfit{err}
+	}
+	return job, nil
+}

@@ -1,0 +1,99 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/evolve"
+	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/types"
+)
+
+// compacts says whether the job reads the folder that it writes, and nothing else.
+func (f *folderJob) compacts() bool {
+	return len(f.in.Paths) == 1 && storage.SameFile(f.in.Paths[0], f.Folder)
+}
+
+// inherit goes on as the folder's last run did, in all that the options leave open.
+// A job that replaces the folder with other rows under a template of its own starts afresh.
+func (f *folderJob) inherit() {
+	plan, runs := &f.plan, f.Manifest.Runs
+	if len(runs) == 0 || plan.Template != "" && !f.Mode.Keeps() && !f.compacts() {
+		return
+	}
+	last := runs[len(runs)-1]
+	if plan.Salt == nil && (plan.Template == "" || f.Mode.Keeps()) {
+		plan.Salt = last.Salt
+	}
+	plan.Template, plan.TargetSize = cmp.Or(plan.Template, f.Manifest.Template), cmp.Or(plan.TargetSize, last.TargetSize)
+	if format, err := all.Named(cmp.Or(plan.Format, last.Format)); err != nil || format.Name != last.Format {
+		return
+	}
+	plan.Format, plan.Write.NoHeader = last.Format, plan.Write.NoHeader || last.NoHeader
+	if !plan.Write.Compat {
+		plan.Write.Compression = cmp.Or(plan.Write.Compression, last.Compression)
+	}
+	if plan.Write.Delimiter == 0 && last.Delimiter != "" {
+		plan.Write.Delimiter = last.Delimiter[0]
+	}
+}
+
+// columnsThere returns the type that the folder last gave each of its columns.
+func (f *folderJob) columnsThere() map[string]arrow.DataType {
+	found := map[string]arrow.DataType{}
+	for _, run := range f.Manifest.Runs {
+		schema, _ := run.Schema() // loading has checked it
+		for _, field := range schema.Fields() {
+			if field.Type.ID() != arrow.NULL || found[field.Name] == nil {
+				found[field.Name] = field.Type
+			}
+		}
+	}
+	return found
+}
+
+// textColumns names the columns that are text in the files that stay, and so must be text in the input.
+func (f *folderJob) textColumns() map[string]bool {
+	if !f.Mode.Keeps() {
+		return f.in.Text.KeepText
+	}
+	var fields []arrow.Field
+	for name, t := range f.columnsThere() {
+		fields = append(fields, arrow.Field{Name: name, Type: t})
+	}
+	names := map[string]bool{}
+	for path, t := range evolve.LeafTypes(arrow.NewSchema(fields, nil)) {
+		names[path] = t.ID() == arrow.STRING
+	}
+	return names
+}
+
+// fit brings rows into line with the folder. Columns take its types where those are wider, since
+// other tools expect all files to agree. A compaction drops the columns that reading made up from
+// folders such as year={day:%Y}.
+func (f *folderJob) fit(schema *arrow.Schema, rows pipeline.Rows) (*arrow.Schema, pipeline.Rows) {
+	there, fields := f.columnsThere(), schema.Fields()
+	asItIs := len(f.in.Derive)+len(f.in.GroupBy)+len(f.in.Aggregates)+len(f.in.Select) == 0 && f.in.Schema == nil
+	if len(there) > 0 && f.compacts() && asItIs && f.plan.Template == f.Manifest.Template && !f.Mode.Keeps() {
+		fields = slices.DeleteFunc(fields, func(field arrow.Field) bool { return there[field.Name] == nil })
+	}
+	for i, field := range fields {
+		old := there[field.Name]
+		if !f.Mode.Keeps() || old == nil || arrow.IsNested(old.ID()) {
+			continue
+		}
+		if wider := types.Widen(old, field.Type); field.Type.ID() == arrow.NULL || wider != nil && arrow.TypeEqual(wider, old) {
+			fields[i].Type = old
+		}
+	}
+	fitted := arrow.NewSchema(fields, new(schema.Metadata()))
+	if fitted.Equal(schema) {
+		return schema, rows
+	}
+	return fitted, pipeline.Transform(rows, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, fitted) })
+}
