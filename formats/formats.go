@@ -137,7 +137,14 @@ type Extent struct {
 type Request struct {
 	Columns Projection
 	Rows    Selection // only for splits that know their number of rows
+
+	// Questions names top-level string columns of which only one thing is wanted. In place of such a column
+	// a split may yield booleans, the answers, and so ask once for each entry of a dictionary. Nulls stay null.
+	Questions map[int]Question
 }
+
+// A Question writes a 1 or a 0 for each of some strings, which lie in text between neighbouring offsets.
+type Question func(answers, text []byte, offsets []int32)
 
 // A Writer turns batches into a file.
 type Writer interface {

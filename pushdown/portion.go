@@ -80,6 +80,7 @@ type conformer struct {
 	*portion
 	in        *File
 	columns   formats.Projection
+	questions map[int]formats.Question
 	convert   func(arrow.RecordBatch) (arrow.RecordBatch, error) // nil if they have those already
 	constants map[int]arrow.ArrayData                            // the values of its folders, by needed column
 }

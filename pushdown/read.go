@@ -49,7 +49,21 @@ func (s *Scan) newFileReader(in *File) (_ *fileReader, err error) {
 	if r.early, err = s.early.of(in); err == nil {
 		r.late, err = s.late.of(in)
 	}
+	if err == nil && r.early != nil && r.early.convert == nil {
+		r.early.questions = r.questions()
+	}
 	return r, in.fail(err)
+}
+
+// questions returns the filter's questions about columns that nothing else needs.
+func (r *fileReader) questions() map[int]formats.Question {
+	questions := map[int]formats.Question{}
+	for c, question := range r.scan.filter.Questions {
+		if path := r.sources[c].path; len(path) == 1 && r.wanted.picks[r.scan.inputs[c]] == nil {
+			questions[path[0]] = question
+		}
+	}
+	return questions
 }
 
 func (r *fileReader) splits() iter.Seq2[*splitReader, error] {
@@ -82,8 +96,10 @@ func (r *splitReader) run(ctx context.Context, yield func(arrow.RecordBatch) err
 	case err != nil, d.Skipped():
 	case d.Outcome == Taken:
 		err = r.read(ctx, r.wanted, nil, r.emit)
-	case r.late == nil || len(r.late.picks) == 0 || d.Group.Rows == formats.Unknown:
+	case r.late == nil || d.Group.Rows == formats.Unknown:
 		err = r.read(ctx, r.all, d.Rows, r.filterAndEmit)
+	case len(r.late.picks) == 0:
+		err = r.read(ctx, r.early, d.Rows, r.filterAndEmit)
 	default:
 		d.Spared, err = r.readInTwoSteps(ctx, d.Rows.Within(d.Group.Rows))
 	}
@@ -108,7 +124,7 @@ func (r *splitReader) read(ctx context.Context, c *conformer, rows formats.Selec
 	} else if len(rows) == 0 {
 		return nil
 	}
-	return r.Read(ctx, formats.Request{Columns: c.columns, Rows: rows}, func(batch arrow.RecordBatch) error {
+	return r.Read(ctx, formats.Request{Columns: c.columns, Rows: rows, Questions: c.questions}, func(batch arrow.RecordBatch) error {
 		set := rowset{rows: int(batch.NumRows()), columns: make([]arrow.ArrayData, len(r.scan.paths))}
 		set.runs, ahead = cutFirst(ahead, batch.NumRows())
 		set.inFile = func(row int) int64 { return plus(r.rowsBefore, numbersAt(set.runs, []int32{int32(row)})[0]) }

@@ -75,6 +75,10 @@ func (sc *scan) newColumn(n *node, out *column.Buffer, columns formats.Projectio
 	if len(n.children) > 0 || n.Kind == meta.Struct {
 		return c, sc.addChildren(from, n.narrow(columns))
 	}
+	if question := sc.questions[out]; question != nil {
+		c.values = &dictionaryAnswers{indexes: from.integers(meta.Data, rle.Unsigned), from: from, question: question}
+		return c, nil
+	}
 	var err error
 	c.values, err = from.leaf()
 	return c, n.blame(err)

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/internal/column"
 )
@@ -16,7 +17,8 @@ type scan struct {
 	*streamSet
 	stored, shown *arrow.Schema
 	table         *columnReader
-	columns       []*columnReader // the table and everything in it
+	columns       []*columnReader                     // the table and everything in it
+	questions     map[*column.Buffer]formats.Question // by the buffer that takes the answers
 
 	row    int64 // the next to be decoded
 	target int64 // bytes in a batch
@@ -29,7 +31,7 @@ func (s *stripe) Read(ctx context.Context, req formats.Request, yield func(arrow
 	if len(ranges) == 0 {
 		return nil
 	}
-	sc, err := s.newScan(req.Columns)
+	sc, err := s.newScan(req)
 	if err != nil {
 		return s.blame(err)
 	}
@@ -49,8 +51,8 @@ func (s *stripe) Read(ctx context.Context, req formats.Request, yield func(arrow
 	return sc.flush(yield)
 }
 
-func (s *stripe) newScan(columns formats.Projection) (*scan, error) {
-	nodes := s.root.kept(nil, columns)
+func (s *stripe) newScan(req formats.Request) (*scan, error) {
+	nodes := s.root.kept(nil, req.Columns)
 	for _, n := range nodes {
 		if n.encrypted && len(nodes) > 1 {
 			return nil, n.blame(fmt.Errorf("encryption is %w; --select can leave the column out", formats.ErrUnsupported))
@@ -60,8 +62,14 @@ func (s *stripe) newScan(columns formats.Projection) (*scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	sc := &scan{streamSet: set, stored: columns.Schema(s.stored), shown: columns.Schema(s.shown)}
-	if sc.table, err = sc.newColumn(s.root, column.NewTable(sc.stored), columns); err != nil {
+	sc := &scan{streamSet: set, questions: map[*column.Buffer]formats.Question{}}
+	var asked map[int]formats.Question
+	sc.stored, sc.shown, asked = columnar.Answering(req, s.stored, s.shown, set.hasDictionary)
+	table := column.NewTable(sc.stored)
+	for place, question := range asked {
+		sc.questions[table.Children[place]] = question
+	}
+	if sc.table, err = sc.newColumn(s.root, table, req.Columns); err != nil {
 		return nil, err
 	}
 	// With thousands of columns, a batch of the usual size would be a few values of each.

@@ -55,7 +55,7 @@ func (c *cursor) openPage(p *page) error {
 
 	if !p.encoding().UsesDictionary() {
 		physical, err := encoding.NewDecoder(p.encoding(), c.leaf.physical, c.leaf.width, body)
-		c.values = c.leaf.logicalDecoder(physical)
+		c.values = c.decoder(physical)
 		return err
 	}
 	if c.dictionary == nil {
@@ -113,7 +113,7 @@ func (c *cursor) takeDictionary(pages *pageStream, p *page) error {
 	}
 	entries, decoder := encoding.NewBuffer(c.leaf.physical, c.leaf.width), asStored
 	if c.out != nil {
-		entries, decoder = column.New(c.leaf.logical), c.leaf.logicalDecoder
+		entries, decoder = column.New(c.out.Type), c.decoder
 	}
 	if err := c.readDictionary(entries, pages, p, decoder); err != nil {
 		return err

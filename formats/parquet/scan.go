@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
@@ -31,12 +32,13 @@ type scan struct {
 }
 
 func (g *rowGroup) Read(ctx context.Context, req formats.Request, yield func(arrow.RecordBatch) error) error {
-	stored, shown := req.Columns.Schema(g.file.stored), req.Columns.Schema(g.file.shown)
+	stored, shown, questions := columnar.Answering(req, g.file.stored, g.file.shown, func(int) bool { return true })
 	s := &scan{group: g, table: column.NewTable(stored)}
 	defer s.free()
 	if _, err := s.attachFields(g.file.root, s.table, req.Columns, nil); err != nil {
 		return err
 	}
+	s.ask(questions)
 	return s.run(ctx, req.Rows, func() error {
 		for i, child := range s.table.Children {
 			if err := reconcile(child, s.table.Len); err != nil {

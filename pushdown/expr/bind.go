@@ -17,6 +17,7 @@ type binder struct {
 	*Scope
 	used    map[*Column]bool
 	lookups []*Lookup
+	mayFail bool
 }
 
 func newBinder(s *Scope) *binder { return &binder{Scope: s, used: map[*Column]bool{}} }
@@ -47,7 +48,7 @@ func (b *binder) value(s *syntax) value {
 	case negateForm:
 		return b.folded(s.place, b.negate(s.place, s.text, b.value(s.args[0])))
 	case likeForm:
-		return b.like(s)
+		return b.folded(s.place, b.like(s))
 	default:
 		return &outcome{b.condition(s)}
 	}
@@ -58,10 +59,13 @@ func (b *binder) folded(at place, v value) value {
 	if err != nil {
 		at.reject("%v", err)
 	}
-	if c == nil {
-		return v
+	if c != nil {
+		return c
 	}
-	return c
+	if fallible, ok := v.(*call); ok && fallible.complaint != nil {
+		b.mayFail = true
+	}
+	return v
 }
 
 func (b *binder) cast(at place, x value, to arrow.DataType) value {
@@ -246,6 +250,7 @@ func (b *binder) name(s *syntax) value {
 			for _, c := range b.derived[i].Columns {
 				b.used[c] = true
 			}
+			b.mayFail = true
 			return b.derived[i].root
 		}
 		path, name = slices.Concat(source.Path, path[1:]), source.Name+name[len(b.fields[path[0]].Name):]

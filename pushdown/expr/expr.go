@@ -125,15 +125,20 @@ func (e *Expr) Eval(rows Rows) (arrow.ArrayData, error) {
 type Filter struct {
 	Columns []*Column // those that it reads
 	Lookups []*Lookup // the equalities that a bloom filter or a dictionary could refute
-	root    condition
+
+	// Questions has the text columns of which the filter wants only one thing.
+	// Match takes the answers, as booleans, in place of such a column.
+	Questions map[*Column]formats.Question
+
+	root condition
 }
 
 // Where makes a filter of a condition.
 func (s *Scope) Where(text string) (_ *Filter, err error) {
 	defer catch(&err)
 	b := newBinder(s)
-	root := b.condition(parseFrom(text, 0))
-	return &Filter{b.columnsUsed(), b.lookups, root}, nil
+	root, questions := join(b.clauses(parseFrom(text, 0)))
+	return &Filter{b.columnsUsed(), b.lookups, questions, root}, nil
 }
 
 // Match appends the indexes of the rows for which the condition is true, growing the slice with

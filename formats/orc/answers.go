@@ -1,0 +1,50 @@
+package orc
+
+import (
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/orc/internal/meta"
+	"github.com/strata/strata/formats/orc/internal/rle"
+)
+
+// hasDictionary says whether a top-level column of the stripe is dictionary-encoded.
+func (set *streamSet) hasDictionary(column int) bool {
+	kind := set.Encodings[set.root.children[column].id].Kind
+	return kind == meta.Dictionary || kind == meta.DictionaryV2
+}
+
+// dictionaryAnswers decodes indexes into the answers to a question about the entries of a dictionary.
+type dictionaryAnswers struct {
+	indexes  *rle.Reader[int64]
+	from     columnStreams
+	question formats.Question
+	answers  []byte // found when first needed
+}
+
+func (d *dictionaryAnswers) read(n int) error {
+	if n == 0 {
+		return nil
+	}
+	if d.answers == nil {
+		entries, err := d.from.set.readDictionary(d.from.node)
+		if err != nil {
+			return err
+		}
+		d.answers = make([]byte, entries.Len)
+		d.question(d.answers, entries.Values, entries.Offsets)
+		entries.Free()
+	}
+	indexes, err := d.indexes.Next(n)
+	if err != nil {
+		return err
+	}
+	out := d.from.out.ExtendBytes(n, n)
+	for row, i := range indexes {
+		if uint64(i) >= uint64(len(d.answers)) {
+			return formats.Corrupt("its DATA stream refers to entry %d of a dictionary of %d", i, len(d.answers))
+		}
+		out[row] = d.answers[i]
+	}
+	return nil
+}
+
+func (d *dictionaryAnswers) skip(n int64) error { return d.indexes.Skip(n) }

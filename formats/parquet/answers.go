@@ -1,0 +1,50 @@
+package parquet
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/parquet/internal/encoding"
+	"github.com/strata/strata/internal/column"
+)
+
+// ask gives the cursors the questions about the columns that they fill.
+func (s *scan) ask(questions map[int]formats.Question) {
+	for place, question := range questions {
+		for _, c := range s.cursors {
+			if c.out == s.table.Children[place] {
+				c.question = question
+			}
+		}
+	}
+}
+
+// decoder makes a decoder of physical values give what the cursor's buffer takes. A dictionary
+// is read through it too, and so holds the answers to a question in place of its entries.
+func (c *cursor) decoder(physical encoding.Decoder) encoding.Decoder {
+	if c.question == nil {
+		return c.leaf.logicalDecoder(physical)
+	}
+	return answering{c.leaf.logicalDecoder(physical), c.question}
+}
+
+type answering struct {
+	encoding.Decoder
+	question formats.Question
+}
+
+func (a answering) Read(dst *column.Buffer, n int) error {
+	text := column.New(arrow.BinaryTypes.String)
+	defer text.Free()
+	for step := n; n > 0; n -= step {
+		for step = min(step, n); step > 1 && a.Size(step) > formats.BatchSize; {
+			step /= 2
+		}
+		text.Len, text.Values, text.Offsets = 0, text.Values[:0], text.Offsets[:1]
+		if err := a.Decoder.Read(text, step); err != nil {
+			return err
+		}
+		a.question(dst.ExtendBytes(step, step), text.Values, text.Offsets)
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package expr
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
+)
+
+// A clause is one of the conditions that a filter joins with AND.
+type clause struct {
+	condition
+	columns []*Column
+	mayFail bool
+}
+
+func (b *binder) clauses(s *syntax) (all []clause) {
+	if s.form == logicForm && s.text == "and" {
+		for _, arg := range s.args {
+			all = append(all, b.clauses(arg)...)
+		}
+		return all
+	}
+	own := newBinder(b.Scope)
+	c := own.condition(s)
+	for used := range own.used {
+		b.used[used] = true
+	}
+	b.lookups = append(b.lookups, own.lookups...)
+	return []clause{{c, own.columnsUsed(), own.mayFail}}
+}
+
+// join makes one condition of the clauses. Where all those that read some text column read nothing
+// else, cannot fail, and together rule out a null, they become a question for whoever decodes it.
+func join(clauses []clause) (root condition, questions map[*Column]formats.Question) {
+	about, entangled := map[*Column][]condition{}, map[*Column]bool{}
+	for _, cl := range clauses {
+		for _, c := range cl.columns {
+			about[c] = append(about[c], cl.condition)
+			entangled[c] = entangled[c] || cl.mayFail || len(cl.columns) > 1 || c.Type.ID() != arrow.STRING
+		}
+	}
+	all, questions := &junction{}, map[*Column]formats.Question{}
+	for _, cl := range clauses {
+		if len(cl.columns) == 1 && !entangled[cl.columns[0]] {
+			c := cl.columns[0]
+			if questions[c] != nil {
+				continue
+			}
+			if q := (&question{&junction{parts: about[c]}, c}); !q.admitsNull() {
+				questions[c], all.parts = q.answer, append(all.parts, q)
+				continue
+			}
+			entangled[c] = true
+		}
+		all.parts = append(all.parts, cl.condition)
+	}
+	return all, questions
+}
+
+// A question is a condition on one text column, whose rows may come as the answers instead.
+type question struct {
+	condition
+	column *Column
+}
+
+func (q *question) test(f *frame) []truth {
+	answers := f.view(q.column)
+	if answers.Shape != column.Bool {
+		return q.condition.test(f)
+	}
+	out, bits := f.truths(), answers.Values[f.first/8:]
+	words := pool.As[uint64](pool.Bytes(out))[:(len(out)+7)/8]
+	for i := range words {
+		// Each byte keeps one bit of the eight, which the sum then carries to its top.
+		spread := uint64(bits[i])*0x0101010101010101&0x8040201008040201 + 0x7F7F7F7F7F7F7F7F
+		words[i] = spread >> 7 & 0x0101010101010101 * uint64(isTrue)
+	}
+	return out
+}
+
+func (q *question) answer(answers, text []byte, offsets []int32) {
+	q.answerFor(answers, &column.View{Shape: column.Bytes, Len: len(answers), Values: text, Offsets: offsets})
+}
+
+func (q *question) admitsNull() bool {
+	var answer [1]byte
+	q.answerFor(answer[:], &column.View{Shape: column.Bytes, Len: 1, Nulls: 1, Offsets: []int32{0, 0}})
+	return answer[0] != 0
+}
+
+func (q *question) answerFor(answers []byte, view *column.View) {
+	for f := range frames(Rows{Len: view.Len}) {
+		f.views[q.column] = view
+		truths := q.condition.test(f)
+		for i, t := range truths {
+			answers[f.first+i] = flag(t == isTrue)
+		}
+		pool.Put(truths)
+	}
+}
