@@ -1,0 +1,93 @@
+package explain
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/pushdown"
+	"github.com/strata/strata/pushdown/expr"
+)
+
+// Advice says why a filter skipped nothing.
+type Advice struct {
+	Why     string `json:"why"`
+	Command string `json:"command,omitempty"` // writes a copy in which it would
+}
+
+// indexed is the format that is suggested in place of one without statistics.
+var indexed = all.ByExtension(".parquet")
+
+func advise(in convert.Input, r *Report, files []*pushdown.File, histories map[*pushdown.File]history) *Advice {
+	if in.Where == "" || r.Files.Skipped+r.Groups.Skipped+r.Pages.Skipped > 0 {
+		return nil
+	}
+	if in.NoPushdown {
+		return &Advice{Why: "--no-pushdown turned skipping off."}
+	}
+	for _, file := range files {
+		for _, d := range histories[file].splits {
+			if d.Outcome == pushdown.Filtered && d.Rows == nil {
+				_, survey := surveyOf(file, histories[file])
+				return adviseOn(d, survey, in.Paths)
+			}
+		}
+	}
+	return nil
+}
+
+// adviseOn goes by one group that had to be read.
+func adviseOn(d pushdown.Decision, survey formats.Survey, inputs []string) *Advice {
+	a, format, column := &Advice{}, d.File.Format, d.Verdict.Column
+	switch {
+	case !survey.Columnar:
+		a.Why, format = fmt.Sprintf("%s is a row format, with no statistics to skip by and no way to read one column alone.", format.Name), indexed
+	case !survey.HasStatistics:
+		a.Why, format = fmt.Sprintf("%s files have no statistics to skip by.", format.Name), indexed
+	case column == nil || d.Verdict.Cause == expr.Unprovable:
+		return &Advice{Why: fmt.Sprintf("The least and greatest values cannot settle this condition: %s.", d.Verdict.Reason())}
+	case d.Verdict.Cause == expr.NoStatistics:
+		a.Why = fmt.Sprintf("The file has no statistics for %s that can be trusted.", column.Name)
+	case 2*d.Matched > d.Group.Rows:
+		return &Advice{Why: "Most rows match, so there is little to skip."}
+	case len(d.Pages) == 1 && d.File.Rows() == d.Group.Rows:
+		return &Advice{Why: "The file is so small that each column is one page."}
+	default:
+		a.Why = fmt.Sprintf("The rows are not sorted by %s, so the range of every part may hold a match.", column.Name)
+	}
+	words := []string{"strata", "convert"}
+	for _, name := range inputs {
+		if name != storage.Standard {
+			name = draw.Operand(storage.Shown(name))
+		}
+		words = append(words, name)
+	}
+	words = append(words, draw.Operand(sortedName(inputs, d.File)+format.Extensions[0]))
+	if column != nil {
+		words = append(words, "--sort-by", asListItem(column.Name))
+	}
+	a.Command = draw.Command(words...)
+	return a
+}
+
+func sortedName(inputs []string, file *pushdown.File) string {
+	if len(inputs) > 1 || inputs[0] != file.Name {
+		return "sorted"
+	}
+	stem, _, _ := strings.Cut(filepath.Base(file.Name), ".")
+	return stem + "-sorted"
+}
+
+// asListItem quotes a name as flags that take several expect.
+func asListItem(name string) string {
+	var line bytes.Buffer
+	_ = csv.NewWriter(&line).WriteAll([][]string{{name}}) // a buffer takes anything
+	return strings.TrimSuffix(line.String(), "\n")
+}

@@ -1,0 +1,177 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/pushdown"
+)
+
+// So many files, and groups of one file, are listed one by one. Beyond that, like neighbours share a line.
+const mostFiles, mostGroups = 12, 16
+
+// Draw returns the report as lines that are safe on a terminal.
+func (r *Report) Draw(style draw.Style) (lines []string) {
+	if len(r.Inputs) > mostFiles {
+		lines = r.drawMany(style)
+	} else {
+		for _, f := range r.Inputs {
+			lines = append(lines, f.draw(style)...)
+		}
+	}
+	lines = append(lines, r.drawTotals(style)...)
+	if a := r.Advice; a != nil {
+		lines = append(lines, "", style.Warn("Nothing was skipped."))
+		lines = append(lines, words.Wrap(render.Safe(a.Why), style.Cells())...)
+		if a.Command != "" {
+			lines = append(lines, "This writes a copy in which the filter can skip:", "  "+style.Good(a.Command))
+		}
+	}
+	return lines
+}
+
+func (f *File) draw(style draw.Style) []string {
+	lines := []string{
+		style.Bold(render.Safe(f.Name)) + "  " + style.Dim(f.Format+", "+words.Size(f.BytesTotal)),
+		"  " + f.strip(style, style.Cells()-4),
+	}
+	if f.Outcome == Skipped || len(f.Groups) == 0 {
+		return append(append(lines, table(style, [][]string{{f.paint(style), f.grounds()}})...), "")
+	}
+	var rows [][]string
+	for _, run := range runsOf(f.Groups, len(f.Groups) > mostGroups, func(g Group) Fate { return g.Fate }) {
+		first, last := run[0], run[len(run)-1]
+		name, grounds := fmt.Sprintf("%s %d", words.Noun(first.Kind), first.Index), first.grounds()
+		if len(run) > 1 {
+			name, grounds = fmt.Sprintf("%s %d-%d", words.Plural(words.Noun(first.Kind)), first.Index, last.Index), first.asExample()
+		} else if first.Outcome == PartlyRead {
+			grounds = fmt.Sprintf("%s of %s; in others, %s", humanize.Comma(first.RowsRead), words.Count(first.Rows, "row"), grounds)
+		}
+		rows = append(rows, []string{name, first.paint(style), grounds})
+	}
+	return append(append(lines, table(style, rows)...), "")
+}
+
+func (r *Report) drawMany(style draw.Style) []string {
+	const mostLines = 40
+	var rows [][]string
+	var whole File // the files end to end
+	for _, f := range r.Inputs {
+		for _, touched := range f.Touched {
+			whole.Touched = append(whole.Touched, Range{whole.BytesTotal + touched.Offset, touched.Length})
+		}
+		whole.BytesTotal += f.BytesTotal
+	}
+	runs := runsOf(r.Inputs, true, func(f *File) Fate { return f.Fate })
+	for _, run := range runs[:min(len(runs), mostLines)] {
+		name, grounds := draw.Fit(render.Safe(run[0].Name), style.Cells()/2), run[0].grounds()
+		if len(run) > 1 {
+			name, grounds = fmt.Sprintf("%s +%d", name, len(run)-1), run[0].asExample()
+		}
+		rows = append(rows, []string{name, run[0].paint(style), grounds})
+	}
+	lines := append([]string{style.Bold(words.Count(len(r.Inputs), "file")), "  " + whole.strip(style, style.Cells()-4)}, table(style, rows)...)
+	if len(runs) > mostLines {
+		lines = append(lines, style.Dim("  and more; --json lists them all"))
+	}
+	return append(lines, "")
+}
+
+// runsOf cuts parts into runs of like fate, or else into single ones.
+func runsOf[T any](parts []T, merge bool, fate func(T) Fate) (runs [][]T) {
+	for len(parts) > 0 {
+		n, first := 1, fate(parts[0])
+		for merge && n < len(parts) && fate(parts[n]).Outcome == first.Outcome && fate(parts[n]).By == first.By {
+			n++
+		}
+		runs, parts = append(runs, parts[:n]), parts[n:]
+	}
+	return runs
+}
+
+// table aligns rows, and wraps the last cell of each below itself.
+func table(style draw.Style, rows [][]string) (lines []string) {
+	const narrowest = 24
+	heads := make([][]string, len(rows))
+	for i, row := range rows {
+		heads[i] = append(row[:len(row)-1:len(row)-1], "|")
+	}
+	for i, head := range draw.Columns(strings.Repeat("l", len(heads[0])), heads) {
+		head = "  " + strings.TrimSuffix(head, "|")
+		indent, wrapped := draw.Width(head), []string{""}
+		if text := rows[i][len(rows[i])-1]; text != "" {
+			wrapped = words.Wrap(text, max(style.Cells()-indent, narrowest))
+		}
+		for _, line := range wrapped {
+			lines, head = append(lines, strings.TrimRight(head+line, " ")), strings.Repeat(" ", indent)
+		}
+	}
+	return lines
+}
+
+func (f Fate) paint(style draw.Style) string {
+	switch f.Outcome {
+	case Skipped:
+		return style.Good(f.Outcome)
+	case NotReached:
+		return style.Dim(f.Outcome)
+	}
+	return style.Warn(f.Outcome)
+}
+
+func (f Fate) grounds() string {
+	if f.By == "" || f.By == pushdown.ByStatistics || strings.Contains(f.Reason, f.By) {
+		return render.Safe(f.Reason)
+	}
+	return render.Safe(f.Reason) + " (" + f.By + ")"
+}
+
+func (f Fate) asExample() string {
+	if f.Reason == "" {
+		return ""
+	}
+	return "in the first, " + f.grounds()
+}
+
+// strip draws the file's bytes from left to right, the darker the more of them were read.
+func (f *File) strip(style draw.Style, cells int) string {
+	var strip strings.Builder
+	for cell := range int64(cells) {
+		from := f.BytesTotal * cell / int64(cells)
+		part := Range{from, max(f.BytesTotal*(cell+1)/int64(cells)-from, 1)}
+		switch read := covered(f.Touched, part); {
+		case read == 0:
+			strip.WriteString(style.Dim("·"))
+		case read == part.Length:
+			strip.WriteString(style.Warn("█"))
+		default:
+			strip.WriteString(style.Warn([]string{"░", "▒", "▓"}[3*read/part.Length]))
+		}
+	}
+	return strip.String()
+}
+
+func (r *Report) drawTotals(style draw.Style) []string {
+	share := func(bytes int64) string { return words.Size(bytes) + " (" + words.Percent(bytes, r.BytesTotal) + ")" }
+	read := fmt.Sprintf("%s of %s in %s", style.Bold(share(r.BytesRead)), words.Size(r.BytesTotal), words.Count(r.Requests, "request"))
+	if r.BytesRead > r.BytesTotal {
+		read = fmt.Sprintf("%s in %s; some of the %s more than once", style.Bold(words.Size(r.BytesRead)), words.Count(r.Requests, "request"), words.Size(r.BytesTotal))
+	}
+	var skipped []string
+	for i, t := range []Tally{r.Files, r.Groups, r.Pages} {
+		if t.Total > 0 {
+			skipped = append(skipped, humanize.Comma(t.Skipped)+" of "+words.Count(t.Total, [...]string{"file", "group", "page"}[i]))
+		}
+	}
+	return draw.Columns("ll", [][]string{
+		{"Matched", style.Bold(words.Count(r.RowsMatched, "row"))},
+		{"Skipped", strings.Join(skipped, ", ")},
+		{"Read", read},
+		{"Saved", share(r.SavedByProjection) + " by projection, " + share(r.SavedBySkipping) + " by skipping"},
+	})
+}

@@ -1,0 +1,171 @@
+// Package explain runs a scan and reports what it read, what it skipped, and why.
+//
+// Every figure comes from the scan's own decisions and reads. Nothing is judged a second time.
+package explain
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/pushdown"
+)
+
+// A Report says what a scan did.
+type Report struct {
+	Where string `json:"where,omitempty"`
+
+	Figures
+	Files  Tally `json:"files"`
+	Groups Tally `json:"groups"` // row groups and stripes, of the files that were opened
+	Pages  Tally `json:"pages"`  // of the filter's columns, in the groups whose index was read
+
+	Inputs []*File `json:"inputs"`
+	Advice *Advice `json:"advice,omitempty"`
+}
+
+// Figures are what reading a file, or all of them, took.
+type Figures struct {
+	BytesTotal int64 `json:"bytes_total"`
+	BytesRead  int64 `json:"bytes_read"` // bytes that are read twice count twice
+	Requests   int64 `json:"requests"`
+
+	// The bytes that were never read: of columns that are not needed, and of rows that are not.
+	SavedByProjection int64 `json:"bytes_saved_by_projection"`
+	SavedBySkipping   int64 `json:"bytes_saved_by_skipping"`
+
+	RowsMatched int64 `json:"rows_matched"`
+}
+
+func (f *Figures) add(other Figures) {
+	f.BytesTotal += other.BytesTotal
+	f.BytesRead += other.BytesRead
+	f.Requests += other.Requests
+	f.SavedByProjection += other.SavedByProjection
+	f.SavedBySkipping += other.SavedBySkipping
+	f.RowsMatched += other.RowsMatched
+}
+
+// A Tally counts parts of one kind.
+type Tally struct {
+	Total   int64 `json:"total"`
+	Skipped int64 `json:"skipped"`
+}
+
+func (t *Tally) count(skipped bool) {
+	if t.Total++; skipped {
+		t.Skipped++
+	}
+}
+
+// A Fate is what became of a file or a group, and why.
+type Fate struct {
+	Outcome string `json:"outcome"`
+	By      string `json:"by,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// The outcomes.
+const (
+	Read       = "read"
+	PartlyRead = "partly read"
+	Skipped    = "skipped"
+	NotReached = "not reached" // the limit came first
+)
+
+// A File is one input.
+type File struct {
+	Name   string `json:"name"`
+	Format string `json:"format"`
+	Fate
+	Figures
+	Groups  []Group `json:"groups,omitempty"`
+	Touched []Range `json:"touched"` // in order, and merged where they meet
+}
+
+// A Group is a row group or a stripe.
+type Group struct {
+	Kind  string `json:"kind"`
+	Index int    `json:"index"`
+	Range
+	Fate
+	Rows        int64 `json:"rows"`
+	RowsRead    int64 `json:"rows_read"`
+	RowsMatched int64 `json:"rows_matched"`
+	Pages       Tally `json:"pages"`
+}
+
+// A Range is some bytes of a file.
+type Range struct {
+	Offset int64 `json:"offset"`
+	Length int64 `json:"length"`
+}
+
+func (r Range) end() int64 { return r.Offset + r.Length }
+
+// Run scans the input as a conversion would, and throws the rows away.
+func Run(ctx context.Context, in convert.Input) (*Report, error) {
+	if len(in.GroupBy)+len(in.Aggregates)+len(in.SortBy) > 0 || in.Rejects != "" {
+		return nil, formats.Usage("explain shows only the reading: --select the columns that grouping or sorting would need, and leave out --group-by, --agg, --sort-by and --rejects")
+	}
+	log := newLog()
+	opts := pushdown.Options{
+		Read:   formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note},
+		Schema: in.Schema, Format: in.Format, Stdin: in.Stdin, Touch: log.touch,
+	}
+	if opts.Stdin == nil {
+		opts.Stdin = os.Stdin
+	}
+	if in.Limit != nil && in.Where == "" {
+		opts.Read.Text.MaxRows = max(*in.Limit, 1)
+	}
+	table, err := pushdown.Open(ctx, in.Paths, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer table.Close()
+
+	scan, rows, err := drain(ctx, in, table.Plan, log)
+	if errors.Is(err, formats.ErrWiden) {
+		scan, rows, err = drain(ctx, in, table.Settle, log)
+	}
+	if err != nil {
+		return nil, err
+	}
+	report, files := &Report{Where: in.Where}, log.close()
+	for _, file := range table.Files() {
+		if err := report.add(ctx, scan, file, files[file]); err != nil {
+			return nil, err
+		}
+	}
+	report.RowsMatched = rows
+	report.Advice = advise(in, report, table.Files(), files)
+	return report, nil
+}
+
+type planner = func(context.Context, pushdown.Query) (*pushdown.Scan, error)
+
+func drain(ctx context.Context, in convert.Input, plan planner, log *log) (_ *pushdown.Scan, count int64, _ error) {
+	log.forgetDecisions()
+	scan, err := plan(ctx, pushdown.Query{
+		Derive: in.Derive, Where: in.Where, Timezone: in.Timezone, NoPushdown: in.NoPushdown, Select: in.Select, Observe: log.decide,
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	rows := pipeline.Decode(scan, in.Budget)
+	if in.Limit != nil {
+		rows = pipeline.Limit(rows, *in.Limit)
+	}
+	for batch, err := range rows(ctx) {
+		if err != nil {
+			return nil, 0, err
+		}
+		count += batch.NumRows()
+		batch.Release()
+	}
+	return scan, count, nil
+}
