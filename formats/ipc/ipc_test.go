@@ -144,7 +144,7 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func TestNestingThatArrowRefusesIsNotWritten(t *testing.T) {
-	var nested arrow.DataType = arrow.PrimitiveTypes.Int8
+	nested := arrow.PrimitiveTypes.Int8
 	for range maxLevels {
 		nested = arrow.ListOf(nested)
 	}

@@ -144,8 +144,7 @@ func (d *decoder) other(n *node, c byte) bool {
 		if c == '{' || c == '[' || c == 't' || c == 'f' {
 			return false
 		}
-		_, ok := d.number(&number)
-		return ok && infer.PushNumber(n.buf, &number)
+		return d.number(&number) && infer.PushNumber(n.buf, &number)
 	}
 	return false
 }

@@ -161,21 +161,21 @@ var inNumber = func() (table [256]bool) {
 }()
 
 // number consumes a number. NaN and the infinities count, since Python writes them bare.
-func (s *scanner) number(n *parse.Number) ([]byte, bool) {
+func (s *scanner) number(n *parse.Number) bool {
 	start := s.pos
 	if !s.word("NaN") && !s.word("Infinity") && !s.word("-Infinity") {
 		for inNumber[s.data[s.pos]] {
 			s.pos++
 		}
 		if s.pos == start {
-			return nil, s.unexpected("a value")
+			return s.unexpected("a value")
 		}
 		if !isNumeral(s.data[start:s.pos]) {
-			return nil, s.fail(fmt.Errorf("%.40q is not a JSON number", s.data[start:s.pos]))
+			return s.fail(fmt.Errorf("%.40q is not a JSON number", s.data[start:s.pos]))
 		}
 	}
 	numeral := s.data[start:s.pos]
-	return numeral, n.Scan(numeral) || s.fail(fmt.Errorf("%.40q is not a JSON number", numeral))
+	return n.Scan(numeral) || s.fail(fmt.Errorf("%.40q is not a JSON number", numeral))
 }
 
 // isNumeral rules out what parse.Number takes and JSON does not: +1, 01, .5 and 1.

@@ -86,7 +86,7 @@ func (sh *shape) examineNumber(s *scanner) bool {
 		return true
 	}
 	var n parse.Number
-	_, ok := s.number(&n)
+	ok := s.number(&n)
 	if ok {
 		sh.numbers.Add(&n)
 	}

@@ -28,8 +28,7 @@ func (s *scanner) skip() bool {
 	if s.word("null") || s.word("true") || s.word("false") {
 		return true
 	}
-	_, ok := s.number(new(parse.Number))
-	return ok
+	return s.number(new(parse.Number))
 }
 
 // members consumes an object whose keys are not known in advance. It calls value, with the key,
