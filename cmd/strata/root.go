@@ -41,9 +41,42 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.commands()...)
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
-		cmd.PreRun = func(*cobra.Command, []string) { a.started = true }
+		cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+			a.started = true
+			return strayHeaderValue(cmd, args)
+		}
 	}
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics makes a slip after `help` or `completion` bad usage, where cobra prints help and succeeds.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				if found, _, _ := root.Find(args); found != root {
+					return nil
+				}
+				return unknownCommand(root, args)
+			}
+		case "completion":
+			cmd.Args, cmd.RunE = unknownCommand, root.RunE
+		}
+	}
+}
+
+// strayHeaderValue catches `--header false`, which would mean --header=true and a file named false.
+func strayHeaderValue(cmd *cobra.Command, args []string) error {
+	for _, arg := range args {
+		if cmd.Flags().Changed("header") && (arg == "true" || arg == "false") {
+			return formats.Usage("write --header=%s, with the equals sign", arg)
+		}
+	}
+	return nil
 }
 
 func unknownCommand(root *cobra.Command, args []string) error {
