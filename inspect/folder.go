@@ -105,6 +105,9 @@ func SummarizeFolder(ctx context.Context, list Listing, opts Options, visit func
 		listed, m := &list.Files[i], &folder.Files[i]
 		m.Name, m.Rows, m.folders = storage.Shown(listed.Name), formats.Unknown, listed.Folders
 		m.Path = path.Join(path.Join(m.folders...), path.Base(filepath.ToSlash(m.Name)))
+		if listed.Note != "" && opts.Read.Note != nil {
+			opts.Read.Note(listed.Note)
+		}
 		f, err := Open(ctx, listed.Name, opts.forFile(listed))
 		if err != nil {
 			m.Problem = strings.TrimPrefix(err.Error(), m.Name+": ")

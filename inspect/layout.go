@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/strata/strata/formats"
 )
@@ -55,7 +56,9 @@ func (w narrowing) expand(ctx context.Context, n *formats.Node, depth int, insid
 		depth--
 	}
 	children := n.Children
-	n.Children = nil
+	if n.Children = nil; w.Column != "" {
+		n.Details = w.narrowTables(n.Details)
+	}
 	for _, child := range children {
 		c := child.Contents
 		placed := c != nil && (c.Group != formats.Unknown || w.Group == nil)
@@ -68,6 +71,21 @@ func (w narrowing) expand(ctx context.Context, n *formats.Node, depth int, insid
 		}
 	}
 	return n, first
+}
+
+// narrowTables leaves out the rows that are about other columns.
+func (w narrowing) narrowTables(details []formats.Detail) []formats.Detail {
+	details = slices.Clone(details)
+	for i, d := range details {
+		table, _ := d.Value.(formats.Table)
+		if at := slices.Index(table.Header, "column"); at >= 0 {
+			table.Rows = slices.DeleteFunc(slices.Clone(table.Rows), func(row []any) bool {
+				return !strings.HasPrefix(fmt.Sprint(row[at], "."), w.Column+".")
+			})
+			details[i].Value = table
+		}
+	}
+	return details
 }
 
 // wreck maps a file that has no table to go by.

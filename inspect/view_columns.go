@@ -22,18 +22,13 @@ const storageLayout, valuesLayout = "rlrrf", "rff"
 
 // columns draws the schema tree with its figures: one table if that fits, and else one of how the
 // columns are stored and one of their values.
-func (v View) columns(s *Summary, taken int) ([]string, keys) {
+func (v View) columns(s *Summary, taken int) (lines []string, _ keys) {
 	if len(s.Columns) == 0 {
 		return nil, nil
 	}
 	if s.Focus >= 0 && s.Columnar && s.Scope.Group == nil && len(s.Groups) > 1 {
-		lines, keys := v.columnTables(s, v.Lines/2)
-		return append(lines, v.groups(s, taken+len(lines))...), keys
+		return v.oneColumn(s, taken)
 	}
-	return v.columnTables(s, taken)
-}
-
-func (v View) columnTables(s *Summary, taken int) (lines []string, _ keys) {
 	header := slices.Concat([]string{"", "column", "type"}, storageHeader, valuesHeader)
 	if !s.Columnar {
 		header[3] = "decoded"
@@ -112,21 +107,23 @@ func (s *Summary) columnBytes() (total, largest int64) {
 }
 
 func (v View) columnRows(s *Summary, shown []int) (rows [][]string, _ keys) {
-	keys := keys{}
+	keys, lettered := keys{}, 0
 	total, largest := s.columnBytes()
 	for n, i := range shown {
 		c, letter, colour := &s.Columns[i], "", n
-		if s.Columnar && c.Leaf && len(keys) < len(letters) {
-			colour = len(keys)
-			keys[i], letter = colour, v.Series(colour, letters[colour:colour+1])
+		if s.Columnar && lettered < len(letters) {
+			// A nested column's own bytes go with those of the first leaf in it.
+			if keys[i], colour = lettered, lettered; c.Leaf {
+				letter, lettered = v.Series(colour, letters[colour:colour+1]), lettered+1
+			}
 		}
 		name := v.Dim(c.Branch) + render.Safe(c.Field.Name)
 		if i == s.Focus {
 			name = render.Safe(c.Name)
 		}
 		kind := render.Safe(c.Type)
-		if s.Focus >= 0 && c.Physical != "" {
-			kind += " as " + c.Physical
+		if s.Focus >= 0 {
+			kind = typeAsStored(c)
 		}
 		cells := v.figureCells(&c.Figures, total, largest)
 		if cells[1] = v.Series(colour, cells[1]); !c.Leaf {
@@ -196,22 +193,29 @@ func notes(s *Summary, shown []int) (notes []string) {
 		len(shown), spell(len(all)), words.Percent(bytes, total)))
 }
 
-// groups draws the scope's column in each group: the first and the last, if they are too many.
-func (v View) groups(s *Summary, taken int) []string {
-	var total, largest int64
-	for _, g := range s.Groups {
-		total, largest = total+g.Column.Bytes, max(largest, g.Column.Bytes)
+// oneColumn draws the scope's column in each group: the first and the last, if they are too many.
+func (v View) oneColumn(s *Summary, taken int) ([]string, keys) {
+	c, keys := &s.Columns[s.Focus], keys{}
+	for _, i := range pick(s, len(s.Columns)) {
+		keys[i] = 0
 	}
-	shown, half := s.Groups, v.room(taken)/2
+	total, _ := s.columnBytes()
+	title := v.flow(v.Series(0, letters[:1])+"  "+v.Bold(render.Safe(c.Name)), typeAsStored(c), words.Percent(c.Bytes, total)+" of the data")
+
+	shown, half := s.Groups, v.room(taken+len(title)+3)/2
 	if len(shown) > 2*half+1 {
 		shown = slices.Concat(shown[:half], shown[len(shown)-half:])
 	}
 	var rows [][]string
-	for _, g := range shown {
-		cells := v.figureCells(g.Column, total, largest)
+	add := func(group string, count int64, f *Figures) {
+		cells := v.figureCells(f, total, total)
 		cells[1], cells[2] = "", "" // the bounds need the room
-		rows = append(rows, append([]string{spell(g.Index), spell(g.Rows)}, cells...))
+		rows = append(rows, append([]string{group, spell(count)}, cells...))
 	}
+	for _, g := range shown {
+		add(spell(g.Index), g.Rows, g.Column)
+	}
+	add(v.Bold("all"), int64(s.Rows), &c.Figures)
 	header := slices.Concat([]string{words.Noun(s.GroupKind), "rows"}, storageHeader, valuesHeader)
 	layout := "rr" + storageLayout + valuesLayout
 	lines, squeezed := v.grid(layout, header, rows, v.Cells())
@@ -224,5 +228,12 @@ func (v View) groups(s *Summary, taken int) []string {
 	if hidden := len(s.Groups) - len(shown); hidden > 0 {
 		lines = slices.Insert(lines, 1+half, v.Dim("… "+spell(hidden)+" more; --all lists every one"))
 	}
-	return append([]string{""}, lines...)
+	return slices.Concat([]string{""}, title, lines), keys
+}
+
+func typeAsStored(c *Column) string {
+	if c.Physical == "" || !c.Leaf {
+		return render.Safe(c.Type)
+	}
+	return render.Safe(c.Type) + " as " + c.Physical
 }

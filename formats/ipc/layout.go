@@ -98,8 +98,11 @@ func salvage(ctx context.Context, src formats.Source, root *formats.Node) {
 func (f *file) Survey() formats.Survey {
 	columns, numbers := f.storedColumns()
 	s := formats.Survey{
-		Codec: formats.NoCodec, Metadata: f.schema.Metadata(), Columns: columns, Facts: []formats.Detail{{Name: "stream", Value: f.isStream()}},
+		Codec: formats.NoCodec, Metadata: f.schema.Metadata(), Columns: columns,
 		GroupKind: batchKind, GroupSize: formats.BatchSize, Columnar: true, Mappable: true,
+	}
+	if f.isStream() {
+		s.Facts = []formats.Detail{{Name: "framing", Value: "stream"}}
 	}
 	x, damage := f.index()
 	if len(x.batches) > 0 {

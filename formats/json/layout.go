@@ -7,7 +7,11 @@ import (
 )
 
 func (f *file) Survey() formats.Survey {
-	return f.body.Survey(formats.Detail{Name: "array", Value: f.inArray})
+	records := "one after another"
+	if f.inArray {
+		records = "in an array"
+	}
+	return f.body.Survey(formats.Detail{Name: "records", Value: records})
 }
 
 func (f *file) Layout(ctx context.Context, depth int) (*formats.Node, error) {

@@ -33,7 +33,7 @@ func (f *file) Survey() formats.Survey {
 	return s
 }
 
-// paths gives each column its place in the schema. The root's is nil.
+// paths gives each column its place in the schema. The root's is empty.
 func (f *file) paths() []formats.Path {
 	paths := make([]formats.Path, len(f.nodes))
 	var visit func(*node, formats.Path)
@@ -48,7 +48,7 @@ func (f *file) paths() []formats.Path {
 			visit(child, slices.Concat(path, formats.Path{i}))
 		}
 	}
-	visit(f.root, nil)
+	visit(f.root, formats.Path{})
 	return paths
 }
 

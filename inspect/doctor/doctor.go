@@ -156,11 +156,14 @@ func (e *examination) run(ctx context.Context) (err error) {
 	e.chooseTypes()
 
 	broken := e.brokenFiles(ctx)
-	// A rewrite would stop at a file that cannot be read.
+	var command, output string
 	if len(e.findings) > 0 && len(broken) == 0 {
-		command, output := e.prescribe(ctx)
-		for i := range e.findings {
-			e.findings[i].Command, e.findings[i].Output = command, output
+		command, output = e.prescribe(ctx)
+	}
+	for i := range e.findings {
+		f := &e.findings[i]
+		if f.Command, f.Output = command, output; len(broken) > 0 {
+			f.Why += " There will be a command for it once every file can be read."
 		}
 	}
 	e.findings = append(e.findings, broken...)

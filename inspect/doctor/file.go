@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/dustin/go-humanize"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
@@ -25,8 +27,8 @@ const (
 	tinyShare  = 16        // a tiny group is under one so-manyth of the usual
 	giantSize  = 256 << 20 // on disk, or decoded if the group is the only one
 
-	leastServed   = 1000 // values behind a dictionary, for it to be judged
-	mostlyEntries = 0.95
+	mostlyEntries = 0.95     // of the values behind a dictionary
+	leastWaste    = 16 << 10 // bytes of indexes into it, which must also be a hundredth of the group
 )
 
 func (e *examination) examineFile(ctx context.Context, f *inspect.File) (*chart, error) {
@@ -87,7 +89,8 @@ func (c *chart) checkColumns(s *inspect.Summary) {
 		case formats.Distrusted:
 			distrusted = append(distrusted, col.Name)
 		}
-		if col.Served >= leastServed && float64(col.Entries) >= mostlyEntries*float64(col.Served) {
+		indexes := col.Served * int64(bits.Len64(uint64(col.Entries))) / 8
+		if indexes >= leastWaste && 100*indexes >= s.Groups[0].Length && float64(col.Entries) >= mostlyEntries*float64(col.Served) {
 			if wasteful = append(wasteful, col.Name); col.Entries > worst.Entries {
 				worst = col
 			}
@@ -104,7 +107,7 @@ func (c *chart) checkColumns(s *inspect.Summary) {
 		c.note(UntrustedStatistics, "The bounds that %s wrote for %s may be wrong.", cmp.Or(s.Writer, "an unnamed writer"), words.Some(distrusted))
 	}
 	if len(wasteful) > 0 {
-		c.note(WastefulDictionaries, "That of %s has %s for %s.", worst.Name, words.Count(worst.Entries, "distinct value"), words.Count(worst.Served, "value"))
+		c.note(WastefulDictionaries, "The dictionary of %s has %s entries for %s.", worst.Name, humanize.Comma(worst.Entries), words.Count(worst.Served, "value"))
 	}
 	if others := slices.DeleteFunc(wasteful, func(name string) bool { return name == worst.Name }); len(others) > 0 {
 		c.symptoms[WastefulDictionaries] += " It is much the same for " + words.Some(others) + "."

@@ -48,7 +48,7 @@ func (e *examination) prescribe(ctx context.Context) (command, output string) {
 	var flags []string
 	switch {
 	case inPlace:
-		output, flags = e.folder.Name, []string{"--overwrite"}
+		output, flags = e.folder.Name, []string{"--overwrite", "--verify"}
 	case e.list.IsFile():
 		output = e.freeName(ctx, stemOf(e.list.Name)+"-mended", format.Extensions[0])
 	case e.template == "":
