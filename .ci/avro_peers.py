@@ -127,11 +127,13 @@ def reading_checks(strata: Strata, spark: Path | None) -> Iterator[Check]:
 
     def by_polars(codec: str) -> None:
         flat = table.drop_columns("counts")  # Polars has neither maps nor zstandard
-        file = strata.convert("all.parquet", "flat.avro", "--compression", codec, "--select", ",".join(flat.column_names))
+        names = ",".join(flat.column_names)
+        file = strata.convert("all.parquet", "flat.avro", "--compression", codec, "--select", names)
         expect(rows_of(flat), pl.read_avro(file).to_dicts())
 
     def by_spark(python: Path) -> None:
-        env = os.environ | {"PYSPARK_PYTHON": str(python), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "127.0.0.1"}
+        env = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "127.0.0.1"}
+        env["PYSPARK_PYTHON"] = str(python)
         done = subprocess.run([python, "-c", SPARK_READER, *files], cwd=strata.folder, env=env,
                               capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr[-1000:]
@@ -214,6 +216,8 @@ def evolutions() -> Iterator[Evolution]:
     yield Evolution("removed", "string", None, ["a", "b"])
     yield Evolution("removed nested", array(record("P", x=mapping(["null", "double"]))), None, [[{"x": {"k": 1.5}}]])
 
+    old: Any
+    new: Any
     for old, new in [("int", "long"), ("int", "float"), ("int", "double"), ("long", "float"), ("long", "double")]:
         yield Evolution(f"{old} to {new}", old, new, [0, -5, 2**24])
     yield Evolution("float to double", "float", "double", [1.5, -0.25])
@@ -262,7 +266,8 @@ def evolutions() -> Iterator[Evolution]:
     yield Evolution("records by name", [cat, dog], [new_dog, new_cat], pets, DECLARED)
     yield Evolution("record into a union", dog, [new_cat, new_dog], [{"name": "b"}], FORMS[:3])
     yield Evolution("record left out", [cat, dog], ["null", new_cat], pets, FORMS[:3])
-    yield Evolution("record renamed", [cat, dog], [new_cat, new_dog | {"name": "Hound", "aliases": ["Dog"]}], pets, DECLARED)
+    hound = new_dog | {"name": "Hound", "aliases": ["Dog"]}
+    yield Evolution("record renamed", [cat, dog], [new_cat, hound], pets, DECLARED)
 
     old = record("P", a="int", gone="string", c="string")
     new = record("P", c="string", b=field("long", aliases=["z", "a"]), d=field("int", default=4))

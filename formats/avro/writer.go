@@ -111,7 +111,8 @@ func (w *writer) encodeBatch(u *unit, batch arrow.RecordBatch, first int64) erro
 	plain, packed := pool.Get(min(2*w.blockSize, formats.BatchSize)), []byte(nil)
 	defer func() { pool.Put(plain); pool.Put(packed) }()
 	u.data = pool.Grow(u.data, formats.BatchSize)
-	for row, next := 0, 0; row < int(stored.NumRows()); row = next {
+	var next int
+	for row := 0; row < int(stored.NumRows()); row = next {
 		if plain, next, err = encoder.Encode(plain[:0], row, w.blockSize); err != nil {
 			return fmt.Errorf("row %d, %w", first+int64(next)+1, err)
 		}

@@ -133,6 +133,7 @@ func TestFitLosesNothing(t *testing.T) {
 	for _, c := range []struct{ rows, values, file, want string }{
 		{`"long"`, `1`, `"int"`, `1`},
 		{`"long"`, `2147483648`, `"int"`, `column "v": 2147483648 does not fit int32`},
+		{`"double"`, `0.1`, `"float"`, `column "v": 0.1 does not fit float; if the rows are text, read them with --type 'v=float'`},
 		{ab, `"B"`, aOrX, `column "v": the enum lacks the symbol "B"`},
 		{oldPoint, `{"a":1,"gone":""}`, newPoint, `column "v.gone": there is no such column`},
 		{`"string"`, `"{\"a\":1,\"gone\":2}"`, newPoint, `column "v.gone": there is no such column`},

@@ -116,6 +116,8 @@ func (p *planner) nonNull(path string, have, want arrow.Field) step {
 		p.note(true, path, "its text may or may not be base64; read it as bytes with --type '%s=%s'", path, types.Name(to))
 	case !promotes(from, to) && (!p.fitting || !narrows(from, to)):
 		p.note(true, path, "%s cannot be read as %s", types.Name(from), types.Name(to))
+	case p.fitting && source == arrow.FLOAT64 && target == arrow.FLOAT32:
+		return advising(casting(path, to), "; if the rows are text, read them with --type '"+path+"=float'")
 	case symbols != nil:
 		return p.symbols(path, have, symbols)
 	}

@@ -32,6 +32,17 @@ func casting(path string, to arrow.DataType) step {
 	}
 }
 
+// advising adds advice to a step's errors.
+func advising(convert step, advice string) step {
+	return func(data arrow.ArrayData) (arrow.ArrayData, error) {
+		converted, err := convert(data)
+		if err != nil {
+			err = fmt.Errorf("%w%s", err, advice)
+		}
+		return converted, err
+	}
+}
+
 func convertFields(steps []fieldStep, parent *column.View, children []arrow.ArrayData) ([]arrow.ArrayData, error) {
 	converted := make([]arrow.ArrayData, len(steps))
 	for i, s := range steps {

@@ -38,7 +38,7 @@ func (f *file) newWalker(c *text.Chunk) *walker {
 // walk calls row with each row on the tape, until that says that it has had enough.
 func (w *walker) walk(row func() (full bool, err error)) error {
 	c, from := w.chunk, w.chunk.Pos
-	if err := w.prolog.entities.check(c.Data[from:]); err != nil {
+	if err := w.entities.check(c.Data[from:]); err != nil {
 		return &text.Fault{Start: from, At: from, Err: err}
 	}
 	w.seek(from)

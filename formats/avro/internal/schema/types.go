@@ -52,7 +52,8 @@ func paired(kind Kind, logical string) arrow.DataType {
 
 // readLogical sets the logical type from the attributes, if it is valid for the type.
 func (n *Node) readLogical() {
-	logical, valid := n.Attributes.text("logicalType"), false
+	var valid bool
+	logical := n.Attributes.text("logicalType")
 	switch logical {
 	case Decimal:
 		n.Precision, _ = n.Attributes.integer("precision")
