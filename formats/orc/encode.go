@@ -69,6 +69,9 @@ type encodedStream struct {
 // and to the column's bloom filter.
 type valueEncoder func(g group, s *summary) error
 
+// sampledGroups are enough to foresee the size of a stream.
+const sampledGroups = 3
+
 func (c *columnEncoder) encode(groups []group) error {
 	summaries := make([]summary, len(groups))
 	var present *sink
@@ -92,7 +95,9 @@ func (c *columnEncoder) encode(groups []group) error {
 	for i, g := range groups {
 		entry := &index.Entries[i]
 		for _, s := range c.sinks {
-			entry.Positions = s.place(entry.Positions)
+			if entry.Positions = s.place(entry.Positions); i == sampledGroups && s.placing != noPlace {
+				s.Reserve(float64(len(groups)+sampledGroups) / sampledGroups)
+			}
 		}
 		if present != nil {
 			c.writePresent(present, g)

@@ -51,6 +51,11 @@ func (w *Writer) addChunk(block []byte) {
 	w.stored, w.err = stored, cmp.Or(w.err, err)
 }
 
+// Reserve makes room for the stream to grow to so many times its size, which spares copying it.
+func (w *Writer) Reserve(times float64) {
+	w.stored = pool.Grow(w.stored, int(float64(len(w.stored))*(times-1)))
+}
+
 // Place appends to positions the place of the next byte to be written.
 func (w *Writer) Place(positions []int64) []int64 {
 	if w.Kind == codec.None {
