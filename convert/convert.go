@@ -129,12 +129,14 @@ func Count(ctx context.Context, in Input) (Report, error) {
 		return Report{}, err
 	}
 	defer j.close()
-	if _, err := j.plan(ctx, false); err != nil { // only to check the names
+	p, err := j.plan(ctx, false)
+	if err != nil {
 		return Report{}, err
 	}
-	j.SortBy = nil
-	if rows := j.rowsExpected(); rows != formats.Unknown && in.Rejects == "" {
-		return Report{Rows: rows}, nil
+	if j.grouping == nil && in.Rejects == "" {
+		if rows := j.limited(p.scan.Rows()); rows != formats.Unknown {
+			return Report{Rows: rows}, nil
+		}
 	}
 	err = j.drain(ctx)
 	return j.report(), err

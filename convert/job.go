@@ -114,7 +114,10 @@ func (j *job) rowsExpected() int64 {
 	if j.Where != "" || j.rearranges() {
 		return formats.Unknown
 	}
-	rows := j.table.Rows()
+	return j.limited(j.table.Rows())
+}
+
+func (j *job) limited(rows int64) int64 {
 	if j.Limit != nil {
 		return min(rows, *j.Limit)
 	}

@@ -19,6 +19,7 @@ type plan struct {
 	scan   *pushdown.Scan
 	schema *arrow.Schema
 	rows   pipeline.Rows
+	order  *sort.Order
 }
 
 // rearranges says whether the job has to see every row before it can pass on any.
@@ -50,7 +51,7 @@ func (j *job) plan(ctx context.Context, settled bool) (*plan, error) {
 		return nil, j.blame(ctx, err)
 	}
 	p, err := j.arrange(scan)
-	if err != nil && !settled { // the sample may lack a column, or have the wrong type for it
+	if !settled && (err != nil || p.order.ReadsTimes()) { // the sample may lack a column, or mistake its type
 		return j.plan(ctx, true)
 	}
 	return p, err
@@ -72,7 +73,7 @@ func (j *job) blame(ctx context.Context, err error) error {
 }
 
 func (j *job) arrange(scan *pushdown.Scan) (*plan, error) {
-	p, budget := &plan{scan, scan.Schema(), pipeline.Decode(scan, j.Budget)}, j.Budget
+	p, budget := &plan{scan: scan, schema: scan.Schema(), rows: pipeline.Decode(scan, j.Budget)}, j.Budget
 	if j.grouping != nil && len(j.SortBy) > 0 {
 		budget = budget.Share(2)
 	}
@@ -84,14 +85,15 @@ func (j *job) arrange(scan *pushdown.Scan) (*plan, error) {
 		p.schema, p.rows = grouped.Schema(), grouped.Run(p.rows, budget)
 	}
 
-	order, err := sort.By(p.schema, j.SortBy)
+	var err error
+	p.order, err = sort.By(p.schema, j.SortBy)
 	switch sorts := len(j.SortBy) > 0; {
 	case err != nil:
 		return nil, err
 	case sorts && j.Limit != nil:
-		p.rows = order.First(p.rows, *j.Limit, budget)
+		p.rows = p.order.First(p.rows, *j.Limit, budget)
 	case sorts:
-		p.rows = order.Sort(p.rows, budget)
+		p.rows = p.order.Sort(p.rows, budget)
 	case j.Limit != nil:
 		p.rows = pipeline.Limit(p.rows, *j.Limit)
 	}

@@ -44,6 +44,8 @@ func TestWhatIsADifference(t *testing.T) {
 		{"int64", `"9007199254740993"`, "double", `9007199254740992`, different},
 		{"int64", `-1`, "uint64", `"18446744073709551615"`, different},
 		{"decimal(9,2)", `"0.10"`, "double", `0.1`, same},
+		{"decimal(30,25)", `"0.1"`, "double", `0.1`, same},
+		{"decimal(30,0)", `"100000000000000000000000"`, "double", `1e23`, same},
 		{"decimal(30,25)", `"0.1000000000000000000000001"`, "double", `0.1`, different},
 		{"float", `0.1`, "double", `0.1`, same},
 		{"float", `0.1`, "double", `0.10000000149011612`, same},

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -27,6 +28,7 @@ type form struct {
 	nested  bool           // a string may hold JSON
 	base64  bool           // a string may stand for bytes
 	float   *column.Buffer // scratch, of the narrower type of float among the two
+	digits  []byte         // scratch
 	members map[string]*form
 	element *form
 }
@@ -164,29 +166,36 @@ func undoBase64(text []byte) []byte {
 // number spells a number as the float that stands for it, if one of the types is a float and has
 // such a value; or else as its sign, exponent and significant digits.
 func (f *form) number(dst []byte, n *parse.Number, text []byte) []byte {
-	if f.float != nil {
-		f.float.Values, f.float.Len = f.float.Values[:0], 0
-		if n.Integer = false; n.Push(f.float) {
+	const hugeExponent = 100_000 // which a Number need not hold exactly
+	if !n.Special && max(n.Exponent, -n.Exponent) <= hugeExponent {
+		f.digits = appendSignificant(f.digits[:0], text, n.Exponent)
+		text = f.digits
+	}
+	if f.float != nil && n.Scan(text) {
+		if f.float.Values, f.float.Len = f.float.Values[:0], 0; n.Push(f.float) {
 			return append(append(dst, tagFloat), f.float.Values...)
 		}
 	}
-	const hugeExponent = 100_000 // which a Number need not hold exactly
-	if n.Special || max(n.Exponent, -n.Exponent) > hugeExponent {
-		return appendText(dst, text)
+	return appendText(append(dst, tagNumber), text)
+}
+
+// appendSignificant writes -1.50 as -15e-1. The exponent given is that of the last digit.
+func appendSignificant(dst, number []byte, exponent int) []byte {
+	if number[0] == '-' {
+		dst = append(dst, '-')
 	}
-	var room [48]byte
-	digits := room[:0]
-	for _, c := range text {
-		if c|0x20 == 'e' {
+	start := len(dst)
+	for _, c := range number {
+		if c == 'e' || c == 'E' {
 			break
 		}
-		if c >= '1' || c == '0' && len(digits) > 0 {
-			digits = append(digits, c)
+		if c >= '1' || c == '0' && len(dst) > start {
+			dst = append(dst, c)
 		}
 	}
-	significant, exponent := bytes.TrimRight(digits, "0"), 0
-	if len(significant) > 0 {
-		exponent = n.Exponent + len(digits) - len(significant)
+	if len(dst) == start {
+		return append(dst, "0e0"...)
 	}
-	return appendText(binary.AppendVarint(append(dst, tagNumber, flag(text[0] == '-')), int64(exponent)), significant)
+	significant := bytes.TrimRight(dst, "0")
+	return strconv.AppendInt(append(significant, 'e'), int64(exponent+len(dst)-len(significant)), 10)
 }

@@ -80,7 +80,9 @@ func (o *Order) First(rows pipeline.Rows, n int64, budget pipeline.Budget) pipel
 func (o *Order) columns(batch arrow.RecordBatch) []column.View {
 	views := make([]column.View, len(o.keys))
 	for i, key := range o.keys {
-		views[i] = column.ViewOf(key.Of(batch))
+		if views[i] = column.ViewOf(key.Of(batch)); isInstant(key) {
+			views[i] = instants(views[i])
+		}
 	}
 	return views
 }

@@ -86,6 +86,9 @@ type gathering struct {
 }
 
 func (g *gathering) prepare(_ context.Context, batch arrow.RecordBatch) (*piece, error) {
+	if err := g.checkInstants(batch); err != nil {
+		return nil, err
+	}
 	if cutoff := g.cutoff.Load(); cutoff != nil {
 		defer batch.Release()
 		var (

@@ -1,0 +1,64 @@
+package sort
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/types"
+)
+
+// isInstant says whether a key is times that stay text only to keep their offsets. They sort as
+// instants, so that the order is the same whatever the output's format.
+func isInstant(key pipeline.Column) bool {
+	return key.Type.ID() == arrow.STRING && key.Metadata.FindKey(formats.InstantKey) >= 0
+}
+
+// ReadsTimes says whether a key is such text, which must then hold a time in every row.
+func (o *Order) ReadsTimes() bool { return slices.ContainsFunc(o.keys, isInstant) }
+
+func readInstant(text []byte) (parse.Moment, bool) {
+	text = parse.Trim(text)
+	if m, ok := parse.ISO(text); ok {
+		return m, true
+	}
+	byDay, dayFirst := parse.Spelled(text, parse.DayFirst)
+	byMonth, monthFirst := parse.Spelled(text, parse.MonthFirst)
+	if !dayFirst {
+		return byMonth, monthFirst
+	}
+	return byDay, !monthFirst || byDay == byMonth
+}
+
+// instants returns numbers of 128 bits that order as the times in some text do.
+func instants(text column.View) column.View {
+	type number struct{ nanos, seconds int64 }
+	v := column.View{Type: types.Decimal(38, 0), Shape: column.Fixed, Width: 16, Len: text.Len, Nulls: text.Nulls, Valid: text.Valid}
+	v.Values = make([]byte, v.Len*v.Width)
+	numbers := column.Values[number](&v)
+	for row := range numbers {
+		m, _ := readInstant(text.Bytes(row))
+		numbers[row] = number{int64(m.Nanos), m.Seconds}
+	}
+	return v
+}
+
+func (o *Order) checkInstants(batch arrow.RecordBatch) error {
+	for _, key := range o.keys {
+		if !isInstant(key) {
+			continue
+		}
+		text := column.ViewOf(key.Of(batch))
+		for row := range text.Len {
+			if _, ok := readInstant(text.Bytes(row)); !ok && !text.IsNull(row) {
+				return fmt.Errorf("--sort-by: column %q: %.60q is not plainly a time, as the others are; --type '%[1]s=timestamp(us, UTC)' or --type %[1]s=string settles it", key.Name, text.Bytes(row))
+			}
+		}
+	}
+	return nil
+}
