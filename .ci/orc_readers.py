@@ -25,6 +25,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import orc
 from pyspark.sql import DataFrame, SparkSession
+
 from readers import EPOCH, ROWS, Checks, convert, expect, main, make_table, rows_scanned
 
 CODECS = ("zstd", "zlib", "snappy", "lz4", "none")
@@ -82,10 +83,11 @@ def check_statistics(path: Path, table: pa.Table) -> None:
     sections = tool("orc-statistics", "--withIndex", path).split("*** Stripe ")
     for section, part in zip(sections, parts, strict=True):
         columns = section.replace("*** Column ", "--- Column ").split("--- Column ")[2:]
-        for name, text in zip(table.column_names, columns):
+        for name, text in zip(table.column_names, columns, strict=False):
             whole, *groups = text.split("--- RowIndex ")
             compare_statistics(name, whole, part[name])
-            assert len(groups) == (0 if part is table else -(-part.num_rows // 10_000)), f"{name} has {len(groups)} groups"
+            want = 0 if part is table else -(-part.num_rows // 10_000)
+            assert len(groups) == want, f"{name} has {len(groups)} groups"
             for i, group in enumerate(groups):
                 compare_statistics(name, group, part[name].slice(i * 10_000, 10_000))
             if pa.types.is_nested(part[name].type):

@@ -21,6 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
+
 from readers import EPOCH, ROWS, Checks, convert, expect, main, make_table, rows_scanned
 
 FILTERED = {"default": [], "compat": ["--compat"]}

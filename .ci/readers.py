@@ -48,7 +48,8 @@ def make_table() -> pa.Table:
         "token": column(lambda i: r.randbytes(12).hex(), pa.string()),
         "long": column(lambda i: f"{i:05}" + "ü" * 600 * (i % 10_000 in (0, 9999)), pa.string(), 0),
         "blob": column(lambda i: r.randbytes(i % 5), pa.binary()),
-        "point": column(lambda i: {"x": some(lambda: i * 3), "tags": some(lambda: [some(lambda: str(i % 9))] * (i % 3))},
+        "point": column(lambda i: {"x": some(lambda: i * 3),
+                                   "tags": some(lambda: [some(lambda: str(i % 9))] * (i % 3))},
                         pa.struct({"x": pa.int32(), "tags": pa.list_(pa.string())})),
         "counts": column(lambda i: {f"k{j}": some(lambda: i) for j in range(i % 3)}, pa.map_(pa.string(), pa.int64())),
     })
@@ -74,7 +75,8 @@ def convert(strata: str, table: pa.Table, path: Path, *flags: str) -> Path:
 
 
 def start_spark(scratch: Path) -> SparkSession:
-    os.environ.update(TZ="UTC", SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    os.environ.update(TZ="UTC", SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="127.0.0.1",
+                      PYSPARK_PYTHON=sys.executable)
     return SparkSession.builder.master("local[1]").config(map={
         "spark.ui.enabled": False, "spark.ui.showConsoleProgress": False, "spark.log.level": "ERROR",
         "spark.local.dir": str(scratch), "spark.sql.warehouse.dir": str(scratch / "warehouse"),

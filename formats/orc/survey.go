@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/formats/orc/internal/meta"
@@ -120,6 +122,11 @@ func (s *stripe) weighColumn(n *node, encoding meta.Encoding) formats.Chunk {
 	case believed.Values.Value > 0 && len(n.children) == 0 && n.shown != nil:
 		c.Statistics = typemap.Statistics(s.bounds(n, &believed), n.arrowType(), n.shown)
 		c.NullsKnown = believed.HasNull.Set && !believed.HasNull.Value
+	}
+	if n.isTimestamp() && c.Min != nil && c.Max != nil && n.shown.ID() == arrow.TIMESTAMP {
+		// For skipping, early times are moved a day outwards. A person wants the ones that were written.
+		undoubted := (&file{writer: origin{id: strataWriter}}).timestampBounds(stated.Timestamps, n.unit)
+		c.Min, c.Max = undoubted.Min, undoubted.Max
 	}
 	if n.Kind == meta.Struct || len(n.children) > 0 {
 		return c

@@ -93,6 +93,9 @@ func (g *rowGroup) survey(places []leafPlace, dictionaries bool) (group formats.
 			Column: i, Bytes: c.size(), Uncompressed: c.Column.UncompressedSize, Encodings: c.valueEncodings(),
 			Bloom: c.Column.BloomOffset != nil, Statistics: typemap.Statistics(stored, l.logical, places[i].shown),
 		}
+		if l.lists > 0 && stored.Nulls > 0 { // the count takes in empty lists
+			figures.NullsKnown = false
+		}
 		if l.ordered && stored.Nulls < c.Column.Values && l.logical.ID() != arrow.NULL {
 			least, most := c.statedBounds()
 			figures.Bounds = formats.TrustOf(stored, least != nil || most != nil)

@@ -95,7 +95,7 @@ func unscale[T integer, F float32 | float64](vector []byte, src packed, base T, 
 	integers, floats := pool.As[T](vector), pool.As[F](vector)
 	unpack(&src, integers)
 	for i, integer := range integers {
-		floats[i] = F(F(integer+base)*up) * down
+		floats[i] = F(F(integer+base)*up) * down //nolint:unconvert // it makes the product round
 	}
 }
 

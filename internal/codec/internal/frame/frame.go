@@ -5,14 +5,15 @@
 // general library is in choosing how to code them; [AppendMatched] always does it the same way.
 // The layout is that of RFC 8878:
 //
-//	frame      | magic (4) | descriptor | content size (4) | block | ... | checksum (4) |
-//	block      | header (3) | bytes as they are, or: literals | sequences |
+//	frame      | magic (4) | descriptor | content size | block | ... | checksum (4) |
+//	block      | header (3) | bytes as they are, or one byte to repeat, or: literals | sequences |
 //	literals   | header (5) | weights | sizes of three streams (2 each) | four streams of codes |
 //	           or | header (3) | bytes as they are, or one byte to repeat |
 //	sequences  | count | modes | three tables | a stream of states and extra bits |
 package frame
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,12 +26,12 @@ const Largest = 8 << 20
 
 const (
 	frameMagic      = 0xFD2FB528
-	frameDescriptor = 2<<6 | 1<<5 | 1<<2 // a 4-byte content size, one segment, a checksum
+	frameDescriptor = 1<<5 | 1<<2 // one segment, and a checksum; the top bits give the width of the content size
 
 	largestBlock = 128 << 10
 	leastCoded   = 64 // fewer bytes would not repay their table
 
-	rawBlock, codedBlock = 0, 2
+	rawBlock, repeatedBlock, codedBlock = 0, 1, 2
 
 	blockHeaderSize = 3
 
@@ -57,20 +58,35 @@ func AppendMatched(dst, src []byte) []byte {
 }
 
 func appendFrame(dst, src []byte, appendBlock func(dst []byte, from, to int) []byte) []byte {
-	dst = binary.LittleEndian.AppendUint32(pool.Grow(dst, 9), frameMagic)
-	dst = binary.LittleEndian.AppendUint32(append(dst, frameDescriptor), uint32(len(src)))
+	dst = appendHeader(dst, len(src))
 	for from, last := 0, 0; last == 0; from += largestBlock {
 		to := min(len(src), from+largestBlock)
 		if to == len(src) {
 			last = 1
 		}
-		body, kind := len(dst)+blockHeaderSize, codedBlock
-		if dst = appendBlock(pool.Resize(dst, body), from, to); len(dst)-body >= to-from {
-			dst, kind = append(dst[:body], src[from:to]...), rawBlock
+		block, body := src[from:to], len(dst)+blockHeaderSize
+		kind, size := rawBlock, len(block)
+		if dst = pool.Grow(dst, blockHeaderSize+1)[:body]; size > 1 && bytes.Equal(block[1:], block[:size-1]) {
+			dst, kind = append(dst, block[0]), repeatedBlock
+		} else if dst = appendBlock(dst, from, to); len(dst)-body < size {
+			kind, size = codedBlock, len(dst)-body
+		} else {
+			dst = append(dst[:body], block...)
 		}
-		putLittleEndian(dst[body-blockHeaderSize:body], (len(dst)-body)<<3|kind<<1|last)
+		putLittleEndian(dst[body-blockHeaderSize:body], size<<3|kind<<1|last)
 	}
 	return binary.LittleEndian.AppendUint32(pool.Grow(dst, 4), uint32(xxhash.Sum64(src)))
+}
+
+func appendHeader(dst []byte, size int) []byte {
+	dst = binary.LittleEndian.AppendUint32(pool.Grow(dst, 9), frameMagic)
+	switch {
+	case size < 256:
+		return append(dst, frameDescriptor, byte(size))
+	case size-256 < 1<<16:
+		return binary.LittleEndian.AppendUint16(append(dst, frameDescriptor|1<<6), uint16(size-256))
+	}
+	return binary.LittleEndian.AppendUint32(append(dst, frameDescriptor|2<<6), uint32(size))
 }
 
 func appendLiterals(dst, literals []byte) []byte {

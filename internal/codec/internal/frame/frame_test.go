@@ -102,7 +102,7 @@ func BenchmarkWords(b *testing.B) {
 func TestADecoderReadsEveryFrame(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	inputs := [][]byte{nil, fibonacci()}
-	for _, n := range []int{1, 63, 64, 65, 66, 67, 300, 5000, largestBlock, largestBlock + 1, 2*largestBlock + 70} {
+	for _, n := range []int{1, 63, 64, 65, 66, 67, 255, 256, 5000, 65_791, 65_792, largestBlock, largestBlock + 1, 2*largestBlock + 70} {
 		for _, alphabet := range []int{1, 2, 3, 16, 128, 129, 200, 256} {
 			inputs = append(inputs, skewed(r, n, alphabet, 1), skewed(r, n, alphabet, 30))
 		}
