@@ -1,0 +1,278 @@
+package partition
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"pgregory.net/rapid"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/formats/formattest"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/column"
+)
+
+// events makes rows of a state, a rising id, a user and a note. Each state has half the rows of the last.
+func events(rows int, user func(r *rand.Rand) int64, note func(r *rand.Rand, row int) string) (table formattest.Table) {
+	integer := arrow.PrimitiveTypes.Int64
+	table.Schema = arrow.NewSchema([]arrow.Field{
+		{Name: "state", Type: integer}, {Name: "id", Type: integer}, {Name: "user", Type: integer}, {Name: "note", Type: arrow.BinaryTypes.String},
+	}, nil)
+	b, r := column.NewTable(table.Schema), rand.New(rand.NewPCG(1, 2))
+	for row := range rows {
+		column.Push(b.Children[0], int64(r.ExpFloat64()/math.Ln2))
+		column.Push(b.Children[1], int64(row))
+		column.Push(b.Children[2], user(r))
+		b.Children[3].PushBytes([]byte(note(r, row)))
+		if b.Len++; b.Len == 1500 || row == rows-1 {
+			table.Batches = append(table.Batches, b.Batch(table.Schema))
+		}
+	}
+	return table
+}
+
+func anyUser(r *rand.Rand) int64           { return r.Int64N(2000) }
+func shortNote(r *rand.Rand, _ int) string { return fmt.Sprint(r.IntN(100000)) }
+
+// lateNoise has notes of one length, of which only the last fifth do not compress.
+func lateNoise(r *rand.Rand, row int) string {
+	if row < 16000 {
+		return strings.Repeat("x", 32)
+	}
+	return fmt.Sprintf("%016x%016x", r.Uint64(), r.Uint64())
+}
+
+const memoryFolder = "s3://bucket/out"
+
+// An outcome is a folder in memory.
+type outcome struct {
+	*Report
+	store *objects
+	files []manifest.Record
+	job   *Job
+}
+
+func plan(t formattest.T, store *objects, table formattest.Table, p Plan) Plan {
+	d, err := Open(background, store, memoryFolder, Create)
+	must(t, err)
+	p.Claim, p.Schema = d.Claim, Schema{table.Schema}
+	return p
+}
+
+func write(t formattest.T, table formattest.Table, p Plan, budget pipeline.Budget, earlier *manifest.Manifest) outcome {
+	t.Helper()
+	store := newObjects()
+	job, err := NewJob(plan(t, store, table, p), store, budget)
+	must(t, err)
+	b, err := job.Run(background, rowsOf(table), earlier, func(int64) {}, func(int64) {})
+	must(t, err)
+	must(t, job.Commit(background, b.Files()))
+	return outcome{b.Report(), store, b.Files(), job}
+}
+
+// contents returns the files' bytes, in order.
+func (o outcome) contents() (all []string) {
+	for _, file := range o.files {
+		all = append(all, string(o.store.files[memoryFolder+"/"+file.Path].data))
+	}
+	return all
+}
+
+// check reads the files of events back: every row once, in order within a file, and users together if salted.
+func (o outcome) check(t *testing.T, table formattest.Table) {
+	t.Helper()
+	format, err := all.Named(o.job.Format)
+	must(t, err)
+	var want []string
+	for _, row := range table.Rows() {
+		want = append(want, fmt.Sprint("state=", row.([]any)[0], row.([]any)[1:3]))
+	}
+	seen, homes := 0, map[string]int{}
+	for i, data := range o.contents() {
+		folder, last := path.Dir(o.files[i].Path), int64(-1)
+		for _, row := range formattest.Read(t, *format, []byte(data), formats.ReadOptions{}).Rows() {
+			id, user := row.([]any)[0].(int64), fmt.Sprint(folder, "/", row.([]any)[1])
+			if got := fmt.Sprint(folder, " ", row.([]any)[:2]); got != want[id] || id <= last {
+				t.Fatalf("after row %d came %s, want %q", last, got, want[id])
+			}
+			if home, known := homes[user]; known && home != i && len(o.job.salt) > 0 {
+				t.Fatalf("%s is in two files", user)
+			}
+			want[id], homes[user], last, seen = "", i, id, seen+1
+		}
+	}
+	if seen != len(want) || len(o.store.files) != len(o.files)+2 {
+		t.Fatalf("%d rows of %d, in %d files of %d", seen, len(want), len(o.files), len(o.store.files))
+	}
+}
+
+func (o outcome) counts() map[string]int {
+	counts := map[string]int{}
+	for _, f := range o.Folders {
+		counts[f.Folder] = len(f.Files)
+	}
+	return counts
+}
+
+func TestFilesAreFewEvenAndWithinTheTarget(t *testing.T) {
+	const target = 20_000
+	tables := map[string]formattest.Table{"uniform": events(20_000, anyUser, shortNote), "late noise": events(20_000, anyUser, lateNoise)}
+	for _, kind := range []string{"parquet", "parquet/none", "orc", "avro", "arrow/zstd", "csv", "jsonl/gzip", "xml/zstd"} {
+		for name, table := range tables {
+			for _, salt := range [][]string{nil, {"user"}} {
+				t.Run(fmt.Sprint(kind, "/", name, salt), func(t *testing.T) {
+					p := Plan{Options: Options{Template: "state", TargetSize: target, Salt: salt}}
+					p.Format, p.Write.Compression, _ = strings.Cut(kind, "/")
+					cut := write(t, table, p, pipeline.Budget{}, nil)
+					cut.check(t, table)
+					p.Balance = Single
+					for _, whole := range write(t, table, p, pipeline.Budget{}, nil).Folders {
+						if files := cut.counts()[whole.Folder]; (files == 1) != (whole.Bytes <= target) {
+							t.Errorf("%s is %d bytes as one file, and has %d", whole.Folder, whole.Bytes, files)
+						}
+					}
+					for _, f := range cut.Folders {
+						largest, needed := float64(slices.Max(f.Files)), int((f.Bytes+target-1)/target)
+						if largest > 1.25*target || largest > 1.3*float64(slices.Min(f.Files)) || len(f.Files) > needed+1 {
+							t.Errorf("%s has %d files where %d would do: %v", f.Folder, len(f.Files), needed, f.Files)
+						}
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestAHeavyValueGetsAFileToItself(t *testing.T) {
+	table := events(20_000, func(r *rand.Rand) int64 { return anyUser(r) * r.Int64N(2) }, shortNote)
+	o := write(t, table, Plan{Options: Options{Template: "state", TargetSize: 20_000, Salt: []string{"user"}}, Format: "csv"}, pipeline.Budget{}, nil)
+	o.check(t, table)
+	sizes := slices.Sorted(slices.Values(o.Folders[0].Files))
+	if others := sizes[:len(sizes)-1]; slices.Max(others) > 20_000 || slices.Max(others) > slices.Min(others)*11/10 {
+		t.Errorf("the sizes are %v", sizes)
+	}
+	if want := []string{"state=0 and 1 more: one value of user is heavier than --target-size, so its file is too"}; !slices.Equal(o.Notes, want) {
+		t.Errorf("the notes are %q", o.Notes)
+	}
+}
+
+func TestCountsByHandAndFromAnEarlierRun(t *testing.T) {
+	table := events(2000, func(r *rand.Rand) int64 { return r.Int64N(7) }, shortNote)
+	for _, salt := range [][]string{nil, {"user"}} {
+		p := Plan{Options: Options{Template: "state", Buckets: "state=0:5,state=1:7,state=99:2", Salt: salt, TargetSize: 100}, Format: "csv"}
+		o := write(t, table, p, pipeline.Budget{}, nil)
+		o.check(t, table)
+		if counts := o.counts(); counts["state=0"] != 5 || counts["state=1"] != 7 || o.Files != o.Partitions+10 || len(o.Notes) != 1 {
+			t.Errorf("got %v, and notes %q", counts, o.Notes)
+		}
+		earlier, _, err := manifest.Load(background, o.store, memoryFolder)
+		must(t, err)
+		p.Buckets = ""
+		if again := write(t, table, p, pipeline.Budget{}, earlier); !reflect.DeepEqual(again.contents(), o.contents()) {
+			t.Errorf("got %v, want %v", again.counts(), o.counts())
+		}
+	}
+}
+
+func TestWithoutBalanceEveryTaskWritesEverywhere(t *testing.T) {
+	table := events(2000, anyUser, shortNote)
+	o := write(t, table, Plan{Options: Options{Template: "state", Balance: None, Tasks: 3}, Format: "csv"}, pipeline.Budget{}, nil)
+	o.check(t, table)
+	for _, f := range o.Folders {
+		if len(f.Files) != min(3, int(f.Rows)) || len(o.Tasks) != 3 {
+			t.Errorf("%+v, by %d tasks", f, len(o.Tasks))
+		}
+	}
+}
+
+func viaJSON[T any](t *testing.T, value T) (back T) {
+	text, err := json.Marshal(value)
+	must(t, err)
+	must(t, json.Unmarshal(text, &back))
+	return back
+}
+
+// distribute runs each step as another process would, from JSON alone, and every task twice.
+func distribute(t *testing.T, table formattest.Table, p Plan) outcome {
+	store, attempt := newObjects(), 0
+	p = plan(t, store, table, p)
+	process := func() *Job {
+		job, err := NewJob(viaJSON(t, p), store, pipeline.Budget{})
+		must(t, err)
+		attempt++
+		return job
+	}
+	var mapped [][]Partition
+	for batches := range slices.Chunk(table.Batches, 9) {
+		var partitions []Partition
+		for range 2 {
+			job := process()
+			found, err := job.Map(background, rowsOf(formattest.TableOf(batches...)), attempt)
+			must(t, err)
+			partitions = viaJSON(t, found)
+		}
+		mapped = append(mapped, partitions)
+	}
+	b, err := process().NewBalancer(mapped, nil)
+	must(t, err)
+	must(t, b.Drive(background, func(tasks []Task) (results []Result, err error) {
+		results = make([]Result, len(tasks))
+		for i := range 2 * len(tasks) {
+			job := process()
+			result, err := job.Reduce(background, viaJSON(t, tasks[i/2]), attempt)
+			must(t, err)
+			results[i/2] = viaJSON(t, result)
+		}
+		return results, nil
+	}))
+	job := process()
+	must(t, job.Commit(background, viaJSON(t, b.Files())))
+	job.site().removeWork(background)
+	return outcome{b.Report(), store, b.Files(), job}
+}
+
+func TestFilesDependOnTheRowsAlone(t *testing.T) {
+	table := events(40_000, anyUser, lateNoise)
+	for _, salt := range [][]string{nil, {"user"}} {
+		p := Plan{Options: Options{Template: "state", TargetSize: 100_000, Salt: salt}, Format: "parquet"}
+		want := write(t, table, p, pipeline.Budget{Threads: 1}, nil)
+		spread := distribute(t, table, p)
+		spread.check(t, table)
+		for name, got := range map[string]outcome{
+			"on many threads": write(t, table, p, pipeline.Budget{Threads: 7}, nil),
+			"spilled":         write(t, table, p, pipeline.Budget{Memory: 2 << 20}, nil),
+			"distributed":     spread,
+		} {
+			if !slices.Equal(got.contents(), want.contents()) {
+				t.Errorf("%s, with salt %v: got %v, want %v", name, salt, got.Folders, want.Folders)
+			}
+		}
+	}
+}
+
+func TestPackDealsEverySlotToOneFile(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		weights := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 0, 1, 2, 50, 9000}), 1, 200).Draw(t, "weights")
+		p := &profile{weights: append(weights, 1), extent: int64(len(weights)+1) * 3, byHash: rapid.Bool().Draw(t, "by hash")}
+		files, used := rapid.IntRange(1, 30).Draw(t, "files"), len(slices.DeleteFunc(slices.Clone(p.weights), func(w float64) bool { return w == 0 }))
+		shares, loads := p.pack(files)
+		if len(shares) != min(files, used) || slices.Min(loads) == 0 {
+			t.Fatalf("the loads are %v", loads)
+		}
+		for at := range p.extent {
+			if owners := slices.DeleteFunc(slices.Clone(shares), func(s Share) bool { return !s.Cut.overlaps(at, at+1) }); len(owners) != 1 {
+				t.Fatalf("%d belongs to %v", at, owners)
+			}
+		}
+	})
+}

@@ -1,0 +1,284 @@
+package partition
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/formattest"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/storage"
+)
+
+func must(t formattest.T, err error) {
+	if t.Helper(); err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+func rowsOf(table formattest.Table) pipeline.Rows {
+	return pipeline.Produce(func(_ context.Context, emit pipeline.Emit) error {
+		for _, batch := range table.Batches {
+			batch.Retain()
+			if err := emit(batch); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// A place is a folder named out, in a home that holds nothing else.
+type place struct {
+	*testing.T
+	store storage.Store
+	home  string
+}
+
+func (p place) out() string { return storage.Join(p.home, "out") }
+
+func onDisk(t *testing.T) storage.Disk {
+	store, err := storage.For(".")
+	must(t, err)
+	return unflushed{store.(storage.Disk)}
+}
+
+var places = map[string]func(*testing.T) place{
+	"disk":    func(t *testing.T) place { return place{t, onDisk(t), t.TempDir()} },
+	"nfs":     func(t *testing.T) place { return place{t, unswappable{onDisk(t)}, t.TempDir()} },
+	"objects": func(t *testing.T) place { return place{t, newObjects(), "s3://bucket/home"} },
+	"cluster": func(t *testing.T) place { return place{t, cluster{newObjects()}, "hdfs://node/home"} },
+}
+
+// A writer is a run that can be held between its steps.
+type writer struct {
+	*Destination
+	job   *Job
+	files []manifest.Record
+}
+
+// prepare writes rows such as "a1 b2", each a key and an id, and stops short of the commit.
+func (p place) prepare(store storage.Store, mode Mode, rows string) (*writer, error) {
+	var objects []string
+	for row := range strings.FieldsSeq(rows) {
+		objects = append(objects, fmt.Sprintf(`{"k": "%s", "id": %s}`, row[:1], row[1:]))
+	}
+	table := formattest.FromJSON(p, "k: string, id: int64", "["+strings.Join(objects, ",")+"]")
+	d, err := Open(p.Context(), store, p.out(), mode)
+	if err != nil {
+		return nil, err
+	}
+	plan := Plan{Options: Options{Template: "k"}, Claim: d.Claim, Schema: Schema{table.Schema}, Format: "csv", Write: formats.WriteOptions{NoHeader: true}}
+	job, err := NewJob(plan, store, pipeline.Budget{Threads: 1})
+	must(p, err)
+	b, err := job.Run(p.Context(), rowsOf(table), nil, func(int64) {}, func(int64) {})
+	if err != nil {
+		d.Close(p.Context())
+		return nil, err
+	}
+	return &writer{d, job, b.Files()}, nil
+}
+
+func (w *writer) finish(ctx context.Context) error {
+	defer w.Close(ctx)
+	if err := w.job.Commit(ctx, w.files); !errors.Is(err, ErrUntidy) {
+		return err
+	}
+	return nil
+}
+
+func (p place) write(store storage.Store, mode Mode, rows string) error {
+	w, err := p.prepare(store, mode, rows)
+	if err != nil {
+		return err
+	}
+	return w.finish(p.Context())
+}
+
+func (p place) dataFiles(ctx context.Context, folder string) (entries []storage.Entry, err error) {
+	files, _ := p.store.Walk(ctx, folder)
+	for _, file := range files {
+		if parts := strings.Split(file.Path, "/"); path.Ext(file.Path) == ".csv" {
+			entries = append(entries, storage.Entry{Name: storage.Join(folder, file.Path), Folders: parts[:len(parts)-1]})
+		}
+	}
+	return entries, nil
+}
+
+func (p place) rowsIn(entries []storage.Entry) string {
+	var rows []string
+	for _, entry := range entries {
+		data, _, err := p.store.Load(p.Context(), entry.Name)
+		must(p, err)
+		for id := range strings.FieldsSeq(string(data)) {
+			rows = append(rows, strings.TrimPrefix(entry.Folders[0], "k=")+id)
+		}
+	}
+	slices.Sort(rows)
+	return strings.Join(rows, " ")
+}
+
+// rows returns what strata reads. While the folder is marked a success, other tools must read the same.
+func (p place) rows() string {
+	p.Helper()
+	files, err := manifest.ListIn(p.Context(), p.store, p.out(), p.dataFiles)
+	if err != nil && !strings.Contains(err.Error(), "no data files") {
+		p.Fatal(err)
+	}
+	var listed []storage.Entry
+	for _, file := range files {
+		listed = append(listed, file.Entry)
+	}
+	all, _ := p.dataFiles(p.Context(), p.out())
+	if _, _, err := p.store.Load(p.Context(), storage.Join(p.out(), manifest.Success)); err == nil && len(all) != len(listed) {
+		p.Fatalf("beside %s, other tools read %q and strata %q", manifest.Success, p.rowsIn(all), p.rowsIn(listed))
+	}
+	return p.rowsIn(listed)
+}
+
+// expectTidy fails unless there is nothing but the table, its manifest and the mark of success.
+func (p place) expectTidy(rows string) {
+	p.Helper()
+	m, _, err := manifest.Load(p.Context(), p.store, p.out())
+	must(p, err)
+	want := []string{"out/" + manifest.Success, "out/" + manifest.Name}
+	for _, run := range m.Runs {
+		want = append(want, below("out", pathsOf(run))...)
+	}
+	files, err := p.store.Walk(p.Context(), p.home)
+	must(p, err)
+	var got []string
+	for _, file := range files {
+		got = append(got, file.Path)
+	}
+	if slices.Sort(want); !slices.Equal(got, want) || p.rows() != rows || len(m.Pending)+len(m.Replaced) > 0 {
+		p.Fatalf("got rows %q in %q, want %q in %q; the manifest is %+v", p.rows(), got, rows, want, m)
+	}
+}
+
+func TestAFaultAtAnyOperationLeavesTheOldRowsOrTheNew(t *testing.T) {
+	const old, added = "a1 b2", "b3 c4"
+	for name, newPlace := range places {
+		for _, c := range []struct {
+			mode          Mode
+			before, after string
+		}{
+			{Create, "", added}, {Overwrite, old, added}, {Append, old, "a1 b2 b3 c4"}, {OverwritePartitions, old, "a1 b3 c4"},
+		} {
+			for kind, faultName := range map[fault]string{refused: "refused", unanswered: "unanswered", killed: "killed"} {
+				t.Run(name+"/"+string(c.mode)+"/"+faultName, func(t *testing.T) {
+					t.Parallel()
+					for nth, reached := int64(1), true; reached; nth++ {
+						reached = injectFault(newPlace(t), c.mode, c.before, added, c.after, kind, nth)
+					}
+				})
+			}
+		}
+	}
+}
+
+// injectFault says whether the run came as far as the fault.
+func injectFault(p place, mode Mode, before, added, after string, kind fault, nth int64) bool {
+	if before != "" {
+		must(p, p.write(p.store, Create, before))
+	}
+	store, f := withFault(p.store, kind, nth)
+	err := p.write(store, mode, added)
+	if f.count.Load() < nth {
+		must(p, err)
+		p.expectTidy(after)
+		return false
+	}
+	found := p.rows()
+	if err == nil && found != after || err != nil && found != before {
+		p.Fatalf("a fault at operation %d gave %v, and left %q", nth, err, found)
+	}
+	if err != nil && kind != killed && before != "" {
+		p.expectTidy(before)
+	}
+	must(p, p.write(p.store, Append, "z9"))
+	p.expectTidy(strings.TrimSpace(found + " z9"))
+	return true
+}
+
+func TestOfTwoWritersNoCommittedRowIsLost(t *testing.T) {
+	modes := []Mode{Overwrite, Append, OverwritePartitions}
+	apply := func(rows string, mode Mode, row string) string {
+		kept := slices.DeleteFunc(strings.Fields(rows), func(old string) bool {
+			return mode == Overwrite || mode == OverwritePartitions && old[0] == row[0]
+		})
+		return strings.Join(slices.Sorted(slices.Values(append(kept, row))), " ")
+	}
+	for _, name := range []string{"objects", "cluster"} {
+		for combination := range 2 * 2 * len(modes) * len(modes) {
+			p, want := places[name](t), ""
+			if combination/18 == 1 {
+				want = "a1 b2"
+				must(t, p.write(p.store, Create, want))
+			}
+			mode, row := []Mode{modes[combination%3], modes[combination/3%3]}, []string{"b3", "b4"}
+			var writers [2]*writer
+			for i := range writers {
+				var err error
+				writers[i], err = p.prepare(p.store, mode[i], row[i])
+				must(t, err)
+			}
+			first := combination / 9 % 2
+			must(t, writers[first].finish(t.Context()))
+			want = apply(want, mode[first], row[first])
+			if second := 1 - first; writers[second].finish(t.Context()) == nil {
+				if want = apply(want, Append, row[second]); mode[second] != Append {
+					t.Fatalf("%s: %v replaced rows that it had not seen", name, mode)
+				}
+			}
+			p.expectTidy(want)
+		}
+	}
+}
+
+func TestALockTurnsASecondWriterAway(t *testing.T) {
+	p := places["disk"](t)
+	for _, mode := range []Mode{Create, Overwrite, Append} {
+		w, err := p.prepare(p.store, mode, "a1")
+		must(t, err)
+		if err := p.write(p.store, Append, "b2"); err == nil || !strings.Contains(err.Error(), "another process") {
+			t.Fatalf("%s: got %v", mode, err)
+		}
+		must(t, w.finish(t.Context()))
+	}
+	p.expectTidy("a1 a1")
+}
+
+func TestCommitCanRunAgain(t *testing.T) {
+	for _, newPlace := range places {
+		p := newPlace(t)
+		for _, mode := range []Mode{Create, Overwrite, Append} {
+			w, err := p.prepare(p.store, mode, "a1")
+			must(t, err)
+			must(t, w.job.Commit(t.Context(), w.files))
+			must(t, w.finish(t.Context()))
+		}
+		p.expectTidy("a1 a1")
+	}
+}
+
+func TestAnotherToolsFileIsNeverReplaced(t *testing.T) {
+	for name, newPlace := range places {
+		for _, mode := range []Mode{Overwrite, OverwritePartitions} {
+			p := newPlace(t)
+			must(t, p.write(p.store, Create, "a1"))
+			w, err := p.prepare(p.store, mode, "a2")
+			must(t, err)
+			must(t, p.store.Replace(t.Context(), storage.Join(p.out(), "k=a/mine.csv"), []byte("7\n"), ""))
+			if err := w.finish(t.Context()); err == nil || !strings.Contains(err.Error(), "mine.csv") || p.rows() != "a1 a7" {
+				t.Errorf("%s, %s: got %v, and rows %q", name, mode, err, p.rows())
+			}
+		}
+	}
+}
