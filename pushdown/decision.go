@@ -37,7 +37,7 @@ const (
 	ByFolder     = "folder"
 	ByManifest   = "manifest"
 	ByStatistics = "statistics"
-	ByPageIndex  = "page index"
+	ByIndex      = "index"
 )
 
 // A PageDecision says whether a page of Parquet, or a row group of ORC, was read.

@@ -69,10 +69,22 @@ func (p *portion) keep(have, wanted []arrow.Field, prefix []string) formats.Proj
 		if want.Type.ID() == arrow.STRUCT && have[i].Type.ID() == arrow.STRUCT && !p.entire[dotted(path)] {
 			if inner := p.keep(types.Children(have[i].Type), types.Children(want.Type), path); len(inner) > 0 {
 				keep[i] = inner
+			} else if p.table.opts.Schema == nil { // its fields are null, whatever it is; a declared schema may have defaults
+				delete(keep, i)
 			}
 		}
 	}
 	return keep
+}
+
+// loosened lets the structs be null that only lead to what is picked, since keep may leave them out.
+func (p *portion) loosened(fields []arrow.Field, prefix []string) []arrow.Field {
+	for i, field := range fields {
+		if path := append(slices.Clip(prefix), field.Name); !p.entire[dotted(path)] && field.Type.ID() == arrow.STRUCT {
+			fields[i].Type, fields[i].Nullable = arrow.StructOf(p.loosened(types.Children(field.Type), path)...), true
+		}
+	}
+	return fields
 }
 
 // A conformer brings one file's batches to the types of a portion.
@@ -114,6 +126,9 @@ func (p *portion) of(in *File) (*conformer, error) {
 		return c, c.resolve(own, wanted)
 	}
 	if !own.Equal(wanted) {
+		if !p.whole {
+			wanted = arrow.NewSchema(p.loosened(wanted.Fields(), nil), nil)
+		}
 		c.convert = func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, wanted) }
 	}
 	return c, nil

@@ -76,7 +76,7 @@ func (r *fileReader) prune(ctx context.Context, split formats.Split) (Decision, 
 			}
 		}
 	}
-	p.narrow(&d, ByPageIndex)
+	p.narrow(&d, ByIndex)
 	for _, lookup := range p.filter.Lookups {
 		if d.Skipped() || !p.couldGain() {
 			break

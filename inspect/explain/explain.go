@@ -84,6 +84,8 @@ type File struct {
 	Figures
 	Groups  []Group `json:"groups,omitempty"`
 	Touched []Range `json:"touched"` // in order, and merged where they meet
+
+	spared bool // some rows were read in the filter's columns alone
 }
 
 // A Group is a row group or a stripe.

@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/pushdown"
@@ -17,23 +18,19 @@ func (r *Report) add(ctx context.Context, scan *pushdown.Scan, in *pushdown.File
 	f.BytesTotal = max(f.BytesTotal, in.Size()) // of a pipe that the limit cut short, only what came is known
 	unread := f.BytesTotal - covered(f.Touched, Range{0, f.BytesTotal})
 	for _, d := range h.splits {
-		f.RowsMatched += d.Matched
+		f.RowsMatched, f.spared = f.RowsMatched+d.Matched, f.spared || d.Spared > 0
 	}
 
-	f.SavedBySkipping = unread
 	if file, survey := surveyOf(in, h); survey.Columnar {
-		spared, err := r.addGroups(f, file, h)
-		if err == nil && f.Outcome != Skipped {
-			f.SavedByProjection = unread // where no row was spared, this includes indexes
-		}
-		if err == nil && spared && f.Outcome != Skipped {
-			f.SavedByProjection, err = unwantedBytes(ctx, survey, scan.Projection(in), f.Touched)
+		err := r.addGroups(f, file, h)
+		if err == nil {
+			f.SavedByProjection, err = f.savedByProjection(ctx, survey, scan.Projection(in), unread)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", in.Name, err)
 		}
-		f.SavedBySkipping -= f.SavedByProjection
 	}
+	f.SavedBySkipping = unread - f.SavedByProjection
 	r.Files.count(f.Outcome == Skipped)
 	r.Figures.add(f.Figures)
 	r.Inputs = append(r.Inputs, f)
@@ -67,15 +64,14 @@ func fateOf(d *pushdown.Decision) Fate {
 	return fate
 }
 
-// addGroups lists a file's groups, and says whether any of their rows went unread.
-func (r *Report) addGroups(f *File, file formats.File, h history) (spared bool, _ error) {
+func (r *Report) addGroups(f *File, file formats.File, h history) error {
 	decisions := map[int]*pushdown.Decision{}
 	for i, d := range h.splits {
 		decisions[d.Group.Index] = &h.splits[i]
 	}
 	for split, err := range file.Splits() {
 		if err != nil {
-			return false, err
+			return err
 		}
 		e := split.Extent()
 		d := decisions[e.Index]
@@ -84,7 +80,7 @@ func (r *Report) addGroups(f *File, file formats.File, h history) (spared bool, 
 			g.Fate = f.Fate
 		}
 		if d != nil {
-			g.RowsMatched, spared = d.Matched, spared || d.Spared > 0
+			g.RowsMatched = d.Matched
 			for _, rows := range d.Rows.Within(e.Rows) {
 				g.RowsRead += rows.To - rows.From
 			}
@@ -94,27 +90,37 @@ func (r *Report) addGroups(f *File, file formats.File, h history) (spared bool, 
 			}
 		}
 		r.Groups.count(g.Outcome == Skipped)
-		f.Groups, spared = append(f.Groups, g), spared || g.Outcome != Read
+		f.Groups = append(f.Groups, g)
 	}
-	return spared, nil
+	return nil
 }
 
-// unwantedBytes counts what was never read of the columns that a projection leaves out.
-func unwantedBytes(ctx context.Context, survey formats.Survey, kept formats.Projection, touched []Range) (bytes int64, _ error) {
-	if kept == nil {
+// savedByProjection is how much of what was never read belongs to columns that are left out.
+// Unread indexes count with those if every row was looked at, and else with what was skipped.
+func (f *File) savedByProjection(ctx context.Context, survey formats.Survey, kept formats.Projection, unread int64) (int64, error) {
+	if f.Outcome != Read {
 		return 0, nil
 	}
+	var wanted, unwanted int64
 	for group, err := range survey.Groups(ctx, formats.Effort{}) {
 		if err != nil {
 			return 0, err
 		}
 		for _, span := range group.Spans {
-			if !keeps(kept, survey.Columns[span.Column].Path) {
-				bytes += span.Length - covered(touched, Range{span.Offset, span.Length})
+			if missed := span.Length - covered(f.Touched, Range{span.Offset, span.Length}); keeps(kept, survey.Columns[span.Column].Path) {
+				wanted += missed
+			} else {
+				unwanted += missed
 			}
 		}
 	}
-	return bytes, nil
+	if slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Outcome != Read }) {
+		return unwanted, nil
+	}
+	if !f.spared {
+		wanted = 0
+	}
+	return unread - wanted, nil
 }
 
 func keeps(p formats.Projection, path formats.Path) bool {

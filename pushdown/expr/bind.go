@@ -135,7 +135,7 @@ func (b *binder) align(at place, x, y side) (_, _ side, isNull bool) {
 	left, right := x.dataType(), y.dataType()
 	if familyOf(left) != familyOf(right) || familyOf(left) == others {
 		hint := "CAST can convert one"
-		if c, ok := y.value.(*constant); ok && c.literal && familyOf(right) == numbers && familyOf(left) != booleans {
+		if c, ok := y.value.(*constant); ok && familyOf(c.t) == numbers && familyOf(left) != booleans {
 			hint = "text and dates go in single quotes, or " + hint
 		}
 		at.reject("%s is %s and %s is %s, which cannot be compared; %s", x.source(), types.Name(left), y.source(), types.Name(right), hint)

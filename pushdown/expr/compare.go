@@ -40,6 +40,7 @@ type threshold struct {
 	wanted  ordering
 	limit   scalar
 	written *constant // the limit as it was given
+	exact   bool      // which is the same
 	lookup  *Lookup
 }
 
@@ -101,7 +102,7 @@ func newThreshold(operand value, name string, wanted ordering, c *constant) *thr
 	} else if side < 0 {
 		wanted = wanted&^equal | wanted&greater>>1
 	}
-	return &threshold{operand: operand, name: name, wanted: wanted, limit: limit, written: c}
+	return &threshold{operand: operand, name: name, wanted: wanted, limit: limit, written: c, exact: side == 0}
 }
 
 func (t *threshold) test(f *frame) []truth {
@@ -156,24 +157,28 @@ func (s span) against(other span) (possible ordering) {
 }
 
 func (t *threshold) judge(q *inquiry) Verdict {
-	s, dataType := q.span(t.operand), t.operand.dataType()
+	s := q.span(t.operand)
 	possible := s.against(point(t.limit))
-	verdict := s.allow(t.name, dataType, possible&^t.wanted != 0, possible&t.wanted != 0)
-	if !verdict.truth.mayHold() && s.mayBeValue && !s.isPoint() {
-		end, relation := s.max, "max %s is below"
-		if s.max == nil || orderScalars(s.max, t.limit) > 0 {
-			end, relation = s.min, "min %s is above"
-		}
-		if end != nil && t.wanted != 0 {
-			if orderScalars(end, t.limit) == 0 {
-				relation = map[bool]string{true: "max %s is not above", false: "min %s is not below"}[t.wanted&greater != 0]
-			}
-			verdict.reason = func() string {
-				return t.name + " " + fmt.Sprintf(relation, show(end, dataType)) + " " + show(t.written.scalar, t.written.t)
-			}
-		}
+	verdict := s.allow(t.name, t.operand.dataType(), possible&^t.wanted != 0, possible&t.wanted != 0)
+	if !verdict.truth.mayHold() && s.mayBeValue && !s.isPoint() && t.wanted != 0 && t.wanted != less|greater {
+		verdict.reason = func() string { return t.refute(s) }
 	}
 	return q.consult(t.lookup, s, verdict)
+}
+
+// refute names the end of a span that falls short.
+func (t *threshold) refute(s span) string {
+	end, which, relation, opposite := s.max, "max", "below", "above"
+	if s.max == nil || t.wanted&less != 0 || orderScalars(s.max, t.limit) > 0 {
+		end, which, relation, opposite = s.min, "min", "above", "below"
+	}
+	if end == nil {
+		return t.name + " has no such value"
+	}
+	if t.exact && orderScalars(end, t.limit) == 0 {
+		relation = "not " + opposite
+	}
+	return fmt.Sprintf("%s %s %s is %s %s", t.name, which, show(end, t.operand.dataType()), relation, show(t.written.scalar, t.written.t))
 }
 
 // consult lets a bloom filter or a dictionary overrule a verdict that an equality may hold.

@@ -59,6 +59,8 @@ func (p *parser) take() token {
 	return t
 }
 
+func (p *parser) start() int { return p.next.from }
+
 func (p *parser) sees(texts ...string) bool { return slices.ContainsFunc(texts, p.next.is) }
 
 func (p *parser) accept(text string) bool {
@@ -99,7 +101,7 @@ func (p *parser) or() *syntax  { return p.joined("OR", p.and) }
 func (p *parser) and() *syntax { return p.joined("AND", p.not) }
 
 func (p *parser) joined(keyword string, operand func() *syntax) *syntax {
-	from, args := p.next.from, []*syntax{operand()}
+	from, args := p.start(), []*syntax{operand()}
 	for p.accept(keyword) {
 		args = append(args, operand())
 	}
@@ -112,7 +114,7 @@ func (p *parser) joined(keyword string, operand func() *syntax) *syntax {
 func (p *parser) not() *syntax {
 	defer p.restore(p.depth)
 	p.deepen()
-	from := p.next.from
+	from := p.start()
 	if p.accept("NOT") {
 		return p.node(from, notForm, "", p.not())
 	}
@@ -135,7 +137,7 @@ func (p *parser) negatedIf(negated bool, s *syntax) *syntax {
 }
 
 func (p *parser) comparison() *syntax {
-	from, s := p.next.from, p.membership()
+	from, s := p.start(), p.membership()
 	if p.next.kind == symbolToken && orderings[p.next.text] != 0 {
 		return p.node(from, compareForm, p.take().text, s, p.membership())
 	}
@@ -143,7 +145,7 @@ func (p *parser) comparison() *syntax {
 }
 
 func (p *parser) membership() *syntax {
-	from, s := p.next.from, p.sum()
+	from, s := p.start(), p.sum()
 	negated := p.accept("NOT")
 	switch {
 	case p.accept("IN"):
@@ -180,7 +182,7 @@ func (p *parser) product() *syntax { return p.chain(p.signed, "*", "/", "//", "%
 
 func (p *parser) chain(operand func() *syntax, operators ...string) *syntax {
 	defer p.restore(p.depth)
-	from, s := p.next.from, operand()
+	from, s := p.start(), operand()
 	for ; p.sees(operators...); p.deepen() {
 		s = p.node(from, arithmeticForm, p.take().text, s, operand())
 	}
@@ -189,7 +191,7 @@ func (p *parser) chain(operand func() *syntax, operators ...string) *syntax {
 
 func (p *parser) signed() *syntax {
 	defer p.restore(p.depth)
-	from := p.next.from
+	from := p.start()
 	if p.sees("-", "+") {
 		p.deepen()
 		sign, s := p.take().text, p.signed()
@@ -206,7 +208,7 @@ func (p *parser) signed() *syntax {
 }
 
 func (p *parser) primary() *syntax {
-	from := p.next.from
+	from := p.start()
 	switch {
 	case p.next.kind == numberToken:
 		return p.node(from, numberForm, p.take().text)
