@@ -87,7 +87,8 @@ def same_bound(text: str, value: Any, physical: str) -> bool | None:
     if isinstance(value, bool):
         return text == str(value).lower()
     if isinstance(value, float):
-        return bool((struct.unpack("f", struct.pack("f", float(text)))[0] if physical == "FLOAT" else float(text)) == value)
+        code = "f" if physical == "FLOAT" else "d"
+        return bool(struct.unpack(code, struct.pack(code, float(text)))[0] == value)
     if isinstance(value, int | Decimal):
         return Decimal(text) == value
     if isinstance(value, str) or type(value) is date:

@@ -69,7 +69,7 @@ type Chunk struct {
 	Encodings    []string
 	Bloom        bool
 
-	// Statistics are for the type shown. Inside a list they count elements, as the format does.
+	// Statistics are for the type shown, and for people rather than for skipping. Inside a list they are of elements.
 	Statistics
 	Bounds Trust
 

@@ -158,7 +158,7 @@ func fatal(ctx context.Context, err error) error {
 }
 
 func (m *Member) describe(ctx context.Context, f *File) error {
-	m.Format, m.Codec, m.Bytes, m.Rows = f.Format.Name, f.Survey.Codec, f.Size, 0
+	m.Name, m.Format, m.Codec, m.Bytes, m.Rows = f.Name, f.Format.Name, f.Survey.Codec, f.Size, 0
 	damage := f.Damage
 	if f.Rows != nil {
 		m.Rows = Count(f.Rows.Rows())

@@ -50,6 +50,13 @@ func TestEveryFormatGivesTheSameFigures(t *testing.T) {
 	}
 }
 
+func TestTimesBefore1970ShowAsWritten(t *testing.T) {
+	s := must(open(t, "testdata/early.orc").Summarize(t.Context(), Scope{}, formats.Effort{}))
+	if c := s.Columns[0]; *c.Min != "1950-06-01T12:00:00" || *c.Max != "1960-06-01T12:00:00" {
+		t.Errorf("from %s to %s", *c.Min, *c.Max)
+	}
+}
+
 func TestANodeHoldsTheRowsThatItNames(t *testing.T) {
 	var csv, lines strings.Builder
 	csv.WriteString("id,note\n")

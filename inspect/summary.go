@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -52,6 +53,12 @@ type Summary struct {
 
 	isText    bool
 	damagedAt span // where the damage is known to lie
+}
+
+// WriterName is the writer without the hash of its build.
+func (s *Summary) WriterName() string {
+	name, _, _ := strings.Cut(s.Writer, " (build ")
+	return name
 }
 
 // A Group is a row group, a stripe, a block or a record batch.

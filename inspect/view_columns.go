@@ -40,6 +40,8 @@ func (v View) columns(s *Summary, taken int) (lines []string, _ keys) {
 	switch half := v.room(taken+2) / 2; {
 	case !squeezed:
 	case len(shown) > half && half < leastSplit:
+		shown = pick(s, v.room(taken+1))
+		rows, keys = v.columnRows(s, shown)
 		table = v.briefTable(header, rows)
 		remarks = []string{"The screen is small; --all adds sizes, ratios and encodings."}
 	default:

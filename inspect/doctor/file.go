@@ -104,7 +104,7 @@ func (c *chart) checkColumns(s *inspect.Summary) {
 		c.note(MissingStatistics, "No minimum or maximum is kept for %s.", words.Some(absent))
 	}
 	if len(distrusted) > 0 {
-		c.note(UntrustedStatistics, "The bounds that %s wrote for %s may be wrong.", cmp.Or(s.Writer, "an unnamed writer"), words.Some(distrusted))
+		c.note(UntrustedStatistics, "The bounds that %s wrote for %s may be wrong.", cmp.Or(s.WriterName(), "an unnamed writer"), words.Some(distrusted))
 	}
 	if len(wasteful) > 0 {
 		c.note(WastefulDictionaries, "The dictionary of %s has %s entries for %s.", worst.Name, humanize.Comma(worst.Entries), words.Count(worst.Served, "value"))

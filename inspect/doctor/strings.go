@@ -206,7 +206,7 @@ func (e *examination) chooseTypes() {
 	var found []string
 	for _, name := range slices.Sorted(maps.Keys(proposed)) {
 		if t := e.types[name]; t != nil && t.ID() != arrow.STRING {
-			found = append(found, name+" is "+types.Name(proposed[name]))
+			found = append(found, name+" could be "+types.Name(proposed[name]))
 		}
 	}
 	if len(found) > 0 {

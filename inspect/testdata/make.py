@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Write this folder's data files with pyarrow and fastavro, so that no test of them depends on strata's writers."""
 
 from datetime import date, timedelta
@@ -37,6 +36,8 @@ pq.write_table(TABLE, HERE / "sales.parquet", row_group_size=30,
                max_rows_per_page=20, write_page_index=True, store_schema=False)
 pq.write_table(TABLE, HERE / "no-statistics.parquet", write_statistics=False, store_schema=False)
 orc.write_table(TABLE, HERE / "sales.orc", compression="zlib", row_index_stride=64, dictionary_key_size_threshold=0.5)
+orc.write_table(pa.table({"at": pa.array(["1950-06-01T12:00", "1960-06-01T12:00"]).cast("timestamp[us]")}),
+                HERE / "early.orc")
 with pa.ipc.new_file(HERE / "sales.arrow", TABLE.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
     writer.write_table(TABLE, max_chunksize=60)
 with (HERE / "sales.avro").open("wb") as file:
