@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
@@ -136,18 +135,19 @@ func hdfsError(err error) error {
 	err = Cause(err)
 	java, isVerdict := err.(hdfs.Error)
 	switch {
-	case err == nil, errors.Is(err, fs.ErrExist), errors.Is(err, errChanged), errors.Is(err, errNoFolder), errors.Is(err, syscall.ENOTEMPTY):
+	case err == nil, errors.Is(err, fs.ErrExist), errors.Is(err, errChanged), errors.Is(err, errNoFolder), errors.Is(err, fs.ErrInvalid):
 		return err
 	case errors.Is(err, fs.ErrNotExist):
 		return errMissing
 	case errors.Is(err, fs.ErrPermission):
 		return fmt.Errorf("%w; HADOOP_USER_NAME or kinit chooses the user", err)
-	case errors.Is(err, fs.ErrInvalid):
-		return err
 	case !isVerdict:
 		return passing{err}
 	}
 	line, _, _ := strings.Cut(java.Message(), "\n")
+	if strings.HasPrefix(line, "rename destination directory is not empty") { // which has no exception of its own
+		return fs.ErrExist
+	}
 	err = verdict{java.Exception(), cmp.Or(strings.TrimSpace(line), java.Exception())}
 	if isException(err, "RetriableException") {
 		return passing{err}

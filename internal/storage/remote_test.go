@@ -274,3 +274,20 @@ func TestNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderIsNotRenamedOntoAnother(t *testing.T) {
+	onEveryStore(t, func(t *testing.T, store Store, folder string) {
+		renamer, ok := store.(Renamer)
+		if !ok {
+			t.Skip("it cannot rename")
+		}
+		must(0, errors.Join(put(t.Context(), folder+"/a/1", nil, false), put(t.Context(), folder+"/b/2", nil, false)))(t)
+		if err := renamer.Rename(t.Context(), folder+"/a", folder+"/b"); !errors.Is(err, fs.ErrExist) {
+			t.Errorf("it gave %v", err)
+		}
+		must(0, renamer.Rename(t.Context(), folder+"/a", folder+"/c"))(t)
+		if found := paths(t, store, folder); !slices.Equal(found, []string{"b/2", "c/1"}) {
+			t.Errorf("the folder holds %q", found)
+		}
+	})
+}

@@ -133,8 +133,19 @@ func (b *bucket) check(ctx context.Context, key string, when condition) error {
 	case !errors.Is(err, fs.ErrPermission): // keys may allow writing alone
 		return err
 	}
-	if b.checked.Store(true); !holds {
+	if !holds {
 		return when.unmet
 	}
+	if !b.checked.Swap(true) && errors.Is(err, fs.ErrNotExist) && b.isFolder(ctx, key) {
+		return errFolder
+	}
 	return nil
+}
+
+// isFolder says whether an object of this key would hide others from readers. It is asked only of a
+// job's first output, since a job that writes many has chosen their names itself.
+func (b *bucket) isFolder(ctx context.Context, key string) bool {
+	var page listing
+	_, _ = b.do(ctx, call{method: http.MethodGet, query: url.Values{"list-type": {"2"}, "prefix": {key + "/"}, "max-keys": {"1"}}}, &page) // the keys may not allow it
+	return len(page.Contents) > 0
 }

@@ -148,6 +148,14 @@ func TestListedFilesCostOneRequestEach(t *testing.T) {
 	}
 }
 
+func TestAnObjectDoesNotHideAFolder(t *testing.T) {
+	f := newFakeS3(t)
+	f.objects["out.parquet/part-0.parquet"] = fakeObject{}
+	if err := put(t.Context(), f.url+"/out.parquet", nil, true); !errors.Is(err, errFolder) {
+		t.Errorf("it gave %v", err)
+	}
+}
+
 func TestTheBucketsRegionIsLearnt(t *testing.T) {
 	f := newFakeS3(t)
 	f.meddle = func(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter)) {
@@ -158,7 +166,7 @@ func TestTheBucketsRegionIsLearnt(t *testing.T) {
 		w.Header().Set("X-Amz-Bucket-Region", "eu-north-1")
 		refuse(w, http.StatusMovedPermanently, "PermanentRedirect")
 	}
-	if must(0, put(t.Context(), f.url+"/a", nil, false))(t); len(f.requests) != 3 {
+	if must(0, put(t.Context(), f.url+"/a", nil, false))(t); len(f.requests) != 4 {
 		t.Errorf("it took %q", f.requests)
 	}
 }
