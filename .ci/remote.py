@@ -20,9 +20,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
-from faulty_proxy import REFUSE, Proxy, at_random
 from pyarrow import fs, orc
 from pyarrow import parquet as pq
+
+from faulty_proxy import REFUSE, Proxy, at_random
 
 STRATA, WORKLOADS = str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]).resolve()
 ENDPOINT = os.environ["AWS_ENDPOINT_URL"]
