@@ -12,19 +12,41 @@ import (
 	"github.com/strata/strata/pushdown/expr"
 )
 
-// typeInExpressions makes instants of times that stay text only to keep their offsets,
-// so that an expression means the same whatever the output's format.
+// keptInstants returns the type of times that stay text only to keep their offsets, and nil for other fields.
+func keptInstants(field arrow.Field) arrow.DataType {
+	if name, kept := field.Metadata.GetValue(formats.InstantKey); kept && field.Type.ID() == arrow.STRING {
+		if t, err := types.Parse(name); err == nil && t.ID() == arrow.TIMESTAMP {
+			return t
+		}
+	}
+	return nil
+}
+
+// alignInstants prepares two fields for merging. Such text gives up its offsets where the other
+// file's times have a type.
+func alignInstants(a, b arrow.Field) (_, _ arrow.Field) {
+	switch keptA, keptB := keptInstants(a), keptInstants(b); {
+	case keptA == nil && keptB != nil:
+		b, a = alignInstants(b, a)
+	case keptA == nil:
+	case b.Type.ID() == arrow.TIMESTAMP:
+		a.Type = keptA
+	case b.Type.ID() == arrow.NULL, keptB != nil && arrow.TypeEqual(types.Widen(keptA, keptB), keptA):
+		b.Metadata = a.Metadata
+	case keptB != nil:
+		a.Metadata = b.Metadata
+	}
+	return a, b
+}
+
+// typeInExpressions makes instants of such text, so that an expression means the same whatever
+// the output's format.
 func (s *Scan) typeInExpressions(field arrow.Field) arrow.DataType {
-	name, kept := field.Metadata.GetValue(formats.InstantKey)
-	if !kept || field.Type.ID() != arrow.STRING {
-		return field.Type
+	if t := keptInstants(field); t != nil {
+		s.seesInstants = true
+		return t
 	}
-	t, err := types.Parse(name)
-	if err != nil || t.ID() != arrow.TIMESTAMP {
-		return field.Type
-	}
-	s.seesInstants = true
-	return t
+	return field.Type
 }
 
 // readInstants parses such a column.

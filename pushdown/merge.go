@@ -106,6 +106,7 @@ func mergeFields(have, more []arrow.Field) ([]arrow.Field, *conflict) {
 		case matched[i]:
 			return nil, &conflict{path: []string{field.Name}}
 		}
+		merged[i], field = alignInstants(merged[i], field)
 		t, clash := mergeTypes(merged[i].Type, field.Type)
 		if clash != nil {
 			clash.path = append([]string{field.Name}, clash.path...)

@@ -107,6 +107,8 @@ func TestTimesKeptAsTextAreInstantsInExpressions(t *testing.T) {
 	for _, name := range []string{"t.csv", "t.jsonl", "t.xml"} {
 		check(t, keeping, name, Query{Where: "at > '2024-03-01 22:00'", Derive: []string{"day=date(at)"}}, `"`+late+`","2024-03-02"`)
 	}
+	store(t, "t.parquet", `at: timestamptz`, `[{"at": "2024-03-02T00:00:00Z"}]`)
+	check(t, keeping, "t.{csv,parquet}", Query{Where: "day(at) = 2"}, `"2024-03-02T01:00:00Z" "2024-03-02T00:00:00Z"`)
 }
 
 func TestADeclaredSchemaOverrulesWhatAFileLacks(t *testing.T) {

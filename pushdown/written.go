@@ -3,6 +3,7 @@ package pushdown
 import (
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 
@@ -32,8 +33,13 @@ func (t *Table) trustManifests(ctx context.Context) error {
 		}
 		in.Format, in.promised = format, w.Stored
 		in.load = sync.OnceValue(func() error { return t.openWritten(ctx, in) })
-		if schemas[w] == nil && !format.Text {
-			schemas[w], samples = w.Stored, append(samples, in)
+		if _, seen := schemas[w]; seen {
+			continue
+		}
+		if schemas[w] = nil; format.Text {
+			t.keepAsText(w.Stored)
+		} else {
+			samples = append(samples, in)
 		}
 	}
 	if err := parallel.Each(ctx, len(samples), t.openers(), func(i int) error { return samples[i].fail(samples[i].load()) }); err != nil {
@@ -48,6 +54,17 @@ func (t *Table) trustManifests(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// keepAsText keeps text files that were added to a folder, or changed, from reading
+// as numbers what its other files hold as strings.
+func (t *Table) keepAsText(stored *arrow.Schema) {
+	kept := map[string]bool{}
+	maps.Copy(kept, t.opts.Read.Text.KeepText)
+	for name, leaf := range evolve.LeafTypes(stored) {
+		kept[name] = kept[name] || leaf.ID() == arrow.STRING
+	}
+	t.opts.Read.Text.KeepText = kept
 }
 
 // setDialect spares text that strata wrote all guessing.

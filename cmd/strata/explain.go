@@ -25,7 +25,7 @@ func (a *app) explainCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		report, err := explain.Run(cmd.Context(), a.prepare(in, args))
-		if err != nil {
+		if a.console.clear(); err != nil {
 			return err
 		}
 		if *asJSON {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/strata/strata/convert"
@@ -12,6 +14,7 @@ import (
 	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/types"
 	"github.com/strata/strata/pushdown"
 	"github.com/strata/strata/pushdown/expr"
 )
@@ -36,7 +39,7 @@ func advise(in convert.Input, r *Report, files []*pushdown.File, histories map[*
 		for _, d := range histories[file].splits {
 			if d.Outcome == pushdown.Filtered && d.Rows == nil {
 				_, survey := surveyOf(file, histories[file])
-				return adviseOn(d, survey, in.Paths)
+				return adviseOn(d, survey, in)
 			}
 		}
 	}
@@ -44,7 +47,7 @@ func advise(in convert.Input, r *Report, files []*pushdown.File, histories map[*
 }
 
 // adviseOn goes by one group that had to be read.
-func adviseOn(d pushdown.Decision, survey formats.Survey, inputs []string) *Advice {
+func adviseOn(d pushdown.Decision, survey formats.Survey, in convert.Input) *Advice {
 	a, format, column := &Advice{}, d.File.Format, d.Verdict.Column
 	switch {
 	case !survey.Columnar:
@@ -62,19 +65,30 @@ func adviseOn(d pushdown.Decision, survey formats.Survey, inputs []string) *Advi
 	default:
 		a.Why = fmt.Sprintf("The rows are not sorted by %s, so the range of every part may hold a match.", column.Name)
 	}
+	a.Command = rewrite(in, sortedName(in.Paths, d.File)+format.Extensions[0], column)
+	return a
+}
+
+// rewrite is the command that copies the input, sorted by a column unless that is nil.
+func rewrite(in convert.Input, output string, column *expr.Column) string {
 	words := []string{"strata", "convert"}
-	for _, name := range inputs {
+	for _, name := range in.Paths {
 		if name != storage.Standard {
 			name = draw.Operand(storage.Shown(name))
 		}
 		words = append(words, name)
 	}
-	words = append(words, draw.Operand(sortedName(inputs, d.File)+format.Extensions[0]))
+	words = append(words, draw.Operand(output))
+	if in.Format != "" {
+		words = append(words, "--from", in.Format)
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.Text.Types)) {
+		words = append(words, "--type", name+"="+types.Name(in.Text.Types[name]))
+	}
 	if column != nil {
 		words = append(words, "--sort-by", asListItem(column.Name))
 	}
-	a.Command = draw.Command(words...)
-	return a
+	return draw.Command(words...)
 }
 
 func sortedName(inputs []string, file *pushdown.File) string {

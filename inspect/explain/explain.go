@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync/atomic"
+	"time"
 
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/convert/pipeline"
@@ -116,7 +118,7 @@ func Run(ctx context.Context, in convert.Input) (*Report, error) {
 	log := newLog()
 	opts := pushdown.Options{
 		Read:   formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note},
-		Schema: in.Schema, Format: in.Format, Stdin: in.Stdin, Touch: log.touch,
+		Schema: in.Schema, Format: in.Format, Stdin: in.Stdin, Touch: log.touch, BytesRead: new(atomic.Int64),
 	}
 	if opts.Stdin == nil {
 		opts.Stdin = os.Stdin
@@ -129,6 +131,9 @@ func Run(ctx context.Context, in convert.Input) (*Report, error) {
 		return nil, err
 	}
 	defer table.Close()
+	if in.Progress != nil {
+		defer showProgress(in.Progress, opts.BytesRead, table.Bytes())()
+	}
 
 	scan, rows, err := drain(ctx, in, table.Plan, log)
 	if errors.Is(err, formats.ErrWiden) {
@@ -146,6 +151,23 @@ func Run(ctx context.Context, in convert.Input) (*Report, error) {
 	report.RowsMatched = rows
 	report.Advice = advise(in, report, table.Files(), files)
 	return report, nil
+}
+
+// showProgress reports until stop is called. What will be skipped is not known, so the time left is at most that shown.
+func showProgress(show func(convert.Progress), read *atomic.Int64, total int64) (stop func()) {
+	began, ticker, done := time.Now(), time.NewTicker(200*time.Millisecond), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				bytes := read.Load()
+				show(convert.Progress{Step: "reading", Bytes: bytes, Fraction: float64(bytes) / float64(total), Elapsed: time.Since(began)})
+			}
+		}
+	}()
+	return func() { ticker.Stop(); done <- struct{}{} }
 }
 
 type planner = func(context.Context, pushdown.Query) (*pushdown.Scan, error)
