@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/strata/strata/convert"
+	"github.com/strata/strata/convert/compare"
 )
 
 func ExampleRun() {
@@ -37,6 +38,33 @@ func ExampleRun_standardOutput() {
 	// path,client.agent
 	// /items/7,curl
 	// /carts/2,firefox
+}
+
+func ExampleRun_grouping() {
+	in := convert.Input{
+		Paths:      []string{"../testdata/orders.csv"},
+		GroupBy:    []string{"is_gift"},
+		Aggregates: []string{"orders=count(*)", "items=sum(quantity)"},
+		SortBy:     []string{"orders:desc"},
+	}
+	if _, err := convert.Run(context.Background(), in, convert.Output{Path: "-", Format: "csv"}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// is_gift,orders,items
+	// false,3,4
+	// true,2,5
+}
+
+func ExampleDiff() {
+	all := convert.Input{Paths: []string{"../testdata/orders.csv"}}
+	some := convert.Input{Paths: all.Paths, Where: "order_id <> 1002"}
+	result, err := convert.Diff(context.Background(), all, some, compare.Options{Unordered: true, Examples: 1})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Same, result.OnlyA, "in row", result.Examples[0].RowA)
+	// Output: false 1 in row 2
 }
 
 func ExampleSchema() {

@@ -3,6 +3,7 @@ package convert
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,6 +12,7 @@ import (
 	"github.com/strata/strata/convert/sort"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/pushdown"
+	"github.com/strata/strata/pushdown/expr"
 )
 
 // A plan is a job's steps, fitted to its input's types as they stand. The scan derives and filters;
@@ -57,8 +59,14 @@ func (j *job) plan(ctx context.Context, settled bool) (*plan, error) {
 	return p, err
 }
 
-// blame finds the flag that named a column which the scan could not select.
+// blame finds the flag behind a column that the scan was asked to derive or select for a later step.
 func (j *job) blame(ctx context.Context, err error) error {
+	if fault, ok := errors.AsType[*expr.Error](err); ok && j.grouping != nil {
+		if argument, ok := j.grouping.Argument(fault.Text); ok {
+			hidden := len(fault.Text) - len(argument)
+			return fmt.Errorf("--agg: %w", &expr.Error{Text: argument, From: max(fault.From-hidden, 0), To: max(fault.To-hidden, 0), Message: fault.Message})
+		}
+	}
 	if _, misused := errors.AsType[*formats.UsageError](err); !misused || !j.rearranges() {
 		return err
 	}

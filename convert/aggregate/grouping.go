@@ -104,12 +104,25 @@ func balanced(text string) bool {
 // Derived returns the columns that must be added to the rows first, each as name=EXPR.
 func (g *Grouping) Derived() (derived []string) {
 	for _, c := range g.calls {
-		definition := `"` + strings.ReplaceAll(c.column, `"`, `""`) + `"=` + c.expression
-		if c.expression != "" && !slices.Contains(derived, definition) {
-			derived = append(derived, definition)
+		if c.expression != "" && !slices.Contains(derived, c.definition()) {
+			derived = append(derived, c.definition())
 		}
 	}
 	return derived
+}
+
+func (c call) definition() string {
+	return `"` + strings.ReplaceAll(c.column, `"`, `""`) + `"=` + c.expression
+}
+
+// Argument returns the expression, as the user wrote it, that ends one of the Derived.
+func (g *Grouping) Argument(definition string) (string, bool) {
+	for _, c := range g.calls {
+		if c.expression != "" && c.definition() == definition {
+			return c.expression, true
+		}
+	}
+	return "", false
 }
 
 // Columns names the columns that the grouping reads, derived ones too. It is never nil.

@@ -25,6 +25,13 @@ func (b *Buffer) Interleave(sources []*View, picks []Pick) {
 	case Bytes:
 		at := len(b.Values)
 		b.ExtendBytes(0, b.interleaveOffsets(sources, picks))
+		// Copying the first bytes has no branch to guess at, so the processor fetches many rows at once.
+		for i, start := range b.Offsets[first:b.Len] {
+			v := sources[picks[i].Source]
+			if from := v.Offsets[picks[i].Row]; int(from) < len(v.Values) && int(start) < len(b.Values) {
+				b.Values[start] = v.Values[from]
+			}
+		}
 		for _, p := range picks {
 			v := sources[p.Source]
 			at += copyShort(b.Values[at:], v.Values, v.Offsets[p.Row], v.Offsets[p.Row+1])

@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Usage: arranging.py STRATA_BINARY FLIGHTS_PARQUET
+
+Checks grouping and sorting against DuckDB, with room and without, and that diff calls the flights the
+same in five formats and finds one changed cell among them.
+"""
+
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import duckdb
+
+GROUPINGS = {
+    "": ["count(*)", "sum(delay)", "avg(delay)", "min(date)", "max(origin)"],
+    "origin": ["count(delay)", "sum(delay * distance)", "sum(delay / 7)", "avg(distance)", "min(destination)"],
+    "destination,origin": [],
+    "date,delay": ["count(*)", "max(distance)"],
+}
+ORDERS = ["origin,delay:desc", "distance:desc", "delay,date:desc,destination"]
+BUDGETS = [["--threads", "1"], ["--memory", "32MiB"]]
+
+
+class Mismatch(Exception):
+    """strata gave another answer than the one expected."""
+
+
+class Checks:
+    def __init__(self, strata: str, flights: str, folder: Path) -> None:
+        self.strata, self.flights, self.folder = strata, flights, folder
+        self.db = duckdb.connect()
+        self.db.sql("SET enable_progress_bar = false")
+        self.db.read_parquet(flights, file_row_number=True).create("flights")
+
+    def convert(self, name: str, *flags: str) -> str:
+        out = str(self.folder / name)
+        subprocess.run([self.strata, "convert", self.flights, out, "--overwrite", *flags], check=True)
+        return out
+
+    def expect_rows(self, query: str, flags: list[str]) -> None:
+        """The rows must be DuckDB's, in its order. Floats may differ by the error of its own sums."""
+        want = self.db.sql(query).to_arrow_table()
+        first, second = (self.db.read_parquet(self.convert("out.parquet", *flags, *budget)).to_arrow_table()
+                         for budget in BUDGETS)
+        if not first.equals(second):
+            raise Mismatch(f"{flags}: the rows depend on the budget")
+        for name, theirs, ours in zip(first.column_names, want.columns, first.columns, strict=True):
+            if theirs.equals(ours):
+                continue
+            pairs = zip(theirs.to_pylist(), ours.to_pylist(), strict=True)
+            if not all(isinstance(a, float) and math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-9) for a, b in pairs):
+                raise Mismatch(f"{flags}: column {name} is not DuckDB's")
+        print(f"ok  {first.num_rows:>9,} rows  {' '.join(flags)}")
+
+    def grouping(self) -> None:
+        for keys, aggregates in GROUPINGS.items():
+            flags = [word for aggregate in aggregates for word in ("--agg", aggregate)]
+            if keys:
+                columns = ", ".join([keys, *aggregates])
+                query = f"SELECT {columns} FROM flights GROUP BY {keys} ORDER BY {keys}"
+                self.expect_rows(query, ["--group-by", keys, *flags])
+            else:
+                self.expect_rows(f"SELECT {', '.join(aggregates)} FROM flights", flags)
+
+    def sorting(self) -> None:
+        for keys in ORDERS:
+            order = keys.replace(":", " ")
+            query = f"SELECT * EXCLUDE file_row_number FROM flights ORDER BY {order}, file_row_number"
+            self.expect_rows(query, ["--sort-by", keys])
+            self.expect_rows(query + " LIMIT 1000", ["--sort-by", keys, "--limit", "1000"])
+
+    def expect_diff(self, other: str, flags: list[str], **want: object) -> None:
+        done = subprocess.run([self.strata, "diff", self.flights, other, "--json", *flags],
+                              stdout=subprocess.PIPE, check=False)
+        report = json.loads(done.stdout)
+        report["places"] = [(e.get("row_a"), e.get("row_b")) for e in report["examples"]]
+        report["changed"] = [column["name"] for column in report["columns"] if column["changed"]]
+        if done.returncode != (0 if want["same"] else 1) or any(report[key] != want[key] for key in want):
+            raise Mismatch(f"diff with {other}: exit {done.returncode}, {report}")
+        print(f"ok  {report['rows_b']:>9,} rows  diff {Path(other).name} {' '.join(flags)} {want}")
+
+    def comparing(self) -> None:
+        for extension in ("parquet", "orc", "avro", "csv", "jsonl"):
+            self.expect_diff(self.convert(f"copy.{extension}", "--verify"), [], same=True)
+        self.expect_diff(self.convert("sorted.orc", "--sort-by", "origin"), ["--unordered"], same=True)
+
+        row, changed = 2_345_678, str(self.folder / "changed.csv")
+        self.db.sql(f"""SELECT * EXCLUDE file_row_number REPLACE (delay + (file_row_number = {row - 1})::INT AS delay)
+                        FROM flights ORDER BY file_row_number""").write_csv(changed)
+        self.expect_diff(changed, [], same=False, rows_changed=1, changed=["delay"], places=[(row, row)])
+        self.expect_diff(changed, ["--unordered"], same=False, places=[(row, None), (None, row)])
+
+
+def main() -> None:
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        checks = Checks(str(Path(sys.argv[1]).resolve()), sys.argv[2], Path(folder))
+        checks.grouping()
+        checks.sorting()
+        checks.comparing()
+
+
+if __name__ == "__main__":
+    main()
