@@ -166,7 +166,7 @@ func (c *chunkWriter) appendLevels(dst []byte, levels []int32, most int32) []byt
 
 // encodeValues appends the draft's values to the page. It also returns values with the same bounds.
 func (c *chunkWriter) encodeValues() (meta.Encoding, *column.Buffer) {
-	if c.dictionary.intern(&c.draft) {
+	if c.dictionary.intern(&c.draft, c.compressor.Codec) {
 		c.plain = c.dictionary.appendIndexes(c.plain, c.compressor.CodesBytes() && !c.compat)
 		if c.compat {
 			return meta.PlainDictionary, c.dictionary.used(c.values)

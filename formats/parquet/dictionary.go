@@ -9,6 +9,7 @@ import (
 	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/formats/parquet/internal/meta"
+	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 )
@@ -61,7 +62,7 @@ func (b *dictionaryBuilder) entries() *column.Buffer {
 }
 
 // intern says whether a page is to use the dictionary, and if so finds its indexes.
-func (b *dictionaryBuilder) intern(page *draft) bool {
+func (b *dictionaryBuilder) intern(page *draft, c codec.Codec) bool {
 	if b.closed {
 		return false
 	}
@@ -69,7 +70,7 @@ func (b *dictionaryBuilder) intern(page *draft) bool {
 	b.indexes = pool.Resize(b.indexes[:0], page.values.Len)
 	b.closed = !b.interner.Intern(b.indexes, page.values)
 	if !b.closed && !b.judged && (page.values.Len >= leastSample || int64(page.rows) == b.groupRows) {
-		b.judged, b.closed = true, !b.pays(page)
+		b.judged, b.closed = true, !b.pays(page, c)
 	}
 	if b.closed {
 		encoding.Truncate(b.interner.Entries, before)
@@ -79,7 +80,7 @@ func (b *dictionaryBuilder) intern(page *draft) bool {
 }
 
 // pays guesses from one page whether the whole chunk is smaller with a dictionary.
-func (b *dictionaryBuilder) pays(page *draft) bool {
+func (b *dictionaryBuilder) pays(page *draft, c codec.Codec) bool {
 	entries, sampled := b.interner.Entries, float64(page.values.Len)
 	if sampled == 0 {
 		return false
@@ -94,7 +95,25 @@ func (b *dictionaryBuilder) pays(page *draft) bool {
 	if how != meta.DeltaBinaryPacked {
 		without *= 0.8 // compression would find some of the same repeats
 	}
-	return size <= largestDictionary && size+total*math.Log2(distinct)/8 < without
+	indexes := total * math.Log2(distinct) / 8
+	if size > largestDictionary || size+indexes >= without {
+		return false
+	}
+	// Times in order keep bringing new values, by steps that are few but wide: only compression shows it.
+	if how == meta.DeltaBinaryPacked && entries.Len > page.values.Len/8 {
+		return size*shrinks(c, entries.Values)+indexes < without*shrinks(c, direct)
+	}
+	return true
+}
+
+// shrinks returns the fraction of some bytes that compression leaves.
+func shrinks(c codec.Codec, plain []byte) float64 {
+	compressed, err := c.Compress(nil, plain)
+	defer pool.Put(compressed)
+	if err != nil { // it will come again, where it can be reported
+		return 1
+	}
+	return min(float64(len(compressed))/float64(len(plain)), 1)
 }
 
 // expectedEntries extrapolates from the values seen once and twice in the sample, which tell how
