@@ -60,11 +60,11 @@ func (f *file) surveyStripes(ctx context.Context, effort formats.Effort) iter.Se
 		damage error
 	}
 	stripes := func(context.Context) iter.Seq2[formats.Split, error] { return f.Splits() }
-	survey := func(_ context.Context, split formats.Split) (o outcome, _ error) {
+	survey := func(ctx context.Context, split formats.Split) (o outcome, _ error) {
 		s := split.(*stripe)
 		o.group, o.damage = s.weigh(s.Offset < effort.Decompress)
 		o.damage = s.blame(o.damage)
-		return o, nil
+		return o, ctx.Err()
 	}
 	return func(yield func(formats.StoredGroup, error) bool) {
 		for o, err := range parallel.Map(ctx, footersAtOnce, stripes, survey) {
