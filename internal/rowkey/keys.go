@@ -110,7 +110,7 @@ func appendSigned(dst []byte, words []uint64) []byte {
 // appendInterval orders by length, with 30 days to a month. Unlike SQL, it then tells a month from
 // 30 days, since grouping them would lose one of the two.
 func appendInterval(dst []byte, v arrow.MonthDayNanoInterval) []byte {
-	const day = 24 * 60 * 60 * 1e9
+	const day = 24 * 60 * 60 * 1_000_000_000
 	days := int64(v.Months)*30 + int64(v.Days)
 	high, low := bits.Mul64(uint64(days), day)
 	low, carry := bits.Add64(low, uint64(v.Nanoseconds), 0)
