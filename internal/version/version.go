@@ -4,12 +4,16 @@ package version
 import (
 	"runtime/debug"
 	"strings"
+	"sync"
 )
 
 const module = "github.com/strata/strata"
 
 // Number is the module's version without its "v", or 0.0.0-dev if the build did not record one.
-func Number() string {
+func Number() string { return number() }
+
+// It is looked up once, since every file that is written asks.
+var number = sync.OnceValue(func() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range append(info.Deps, &info.Main) {
 			if number, ok := strings.CutPrefix(m.Version, "v"); ok && m.Path == module {
@@ -18,4 +22,4 @@ func Number() string {
 		}
 	}
 	return "0.0.0-dev"
-}
+})
