@@ -18,6 +18,7 @@ type Progress struct {
 // A meter counts a job's work, and reports it at intervals.
 type meter struct {
 	bytes, rows atomic.Int64
+	earlier     atomic.Int64 // the bytes of the steps before this one
 	step        atomic.Pointer[step]
 	done        chan struct{}
 	reporting   sync.WaitGroup
@@ -48,7 +49,7 @@ func newMeter(report func(Progress)) *meter {
 }
 
 func (m *meter) begin(name string, totalBytes, totalRows int64) {
-	m.bytes.Store(0)
+	m.earlier.Add(m.bytes.Swap(0))
 	m.rows.Store(0)
 	m.step.Store(&step{name, time.Now(), totalBytes, totalRows})
 }

@@ -35,6 +35,7 @@ type Format struct {
 	Extensions []string // lower case, with the dot
 	Magic      []string // what its files begin with; none for text
 	Text       bool     // a file may be compressed as a whole, and its types are inferred
+	Traits     Traits
 
 	// Resembles says whether decoded text looks like this format. It is asked only when neither
 	// magic bytes nor the extension decide, and may be nil.

@@ -22,6 +22,9 @@ var Format = formats.Format{
 	NewWriter:  newWriter,
 	Describe:   describe,
 	Append:     appendTo,
+	Traits: formats.Traits{
+		Arrangement: formats.ByRow, Nests: true, Evolution: "defaults, aliases", Codecs: []string{"snappy", "deflate", "zstd"},
+	},
 }
 
 const (

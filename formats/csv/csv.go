@@ -31,6 +31,9 @@ func format(name string, delimiter byte, extensions ...string) formats.Format {
 		Name:       name,
 		Extensions: extensions,
 		Text:       true,
+		Traits: formats.Traits{
+			Arrangement: formats.ByRow, Evolution: "by header", Codecs: []string{"none", "gzip", "zstd"}, Variant: delimiter != ',',
+		},
 		Open: func(ctx context.Context, src formats.Source, opts formats.ReadOptions) (formats.File, error) {
 			return open(ctx, src, opts, delimiter)
 		},

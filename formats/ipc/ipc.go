@@ -27,6 +27,10 @@ var Format = formats.Format{
 	Open:       open,
 	Salvage:    salvage,
 	NewWriter:  newWriter,
+	Traits: formats.Traits{
+		Arrangement: formats.ByColumn, Nests: true, Evolution: "by name", Pushdown: "columns",
+		Codecs: []string{"none", "lz4", "zstd"},
+	},
 }
 
 const (

@@ -30,9 +30,12 @@ func format(name string, array bool, extensions ...string) formats.Format {
 		Name:       name,
 		Extensions: extensions,
 		Text:       true,
-		Resembles:  resembles,
-		Open:       open,
-		Unifier:    unifier{},
+		Traits: formats.Traits{
+			Arrangement: formats.ByRow, Nests: true, Evolution: "by key", Codecs: []string{"none", "gzip", "zstd"}, Variant: array,
+		},
+		Resembles: resembles,
+		Open:      open,
+		Unifier:   unifier{},
 		NewWriter: func(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (formats.Writer, error) {
 			return newWriter(dst, schema, opts, array)
 		},

@@ -32,6 +32,10 @@ var Format = formats.Format{
 	Salvage:    salvage,
 	NewWriter:  newWriter,
 	Describe:   asTypeDescription,
+	Traits: formats.Traits{
+		Arrangement: formats.Hybrid, Nests: true, Evolution: "by name", Pushdown: "columns, rows",
+		Codecs: []string{"zstd", "zlib", "snappy"},
+	},
 }
 
 const magic = "ORC"

@@ -35,4 +35,8 @@ var Format = formats.Format{
 	Salvage:    salvage,
 	NewWriter:  newWriter,
 	Describe:   asMessage,
+	Traits: formats.Traits{
+		Arrangement: formats.Hybrid, Nests: true, Evolution: "by name", Pushdown: "columns, rows",
+		Codecs: []string{"zstd", "snappy", "gzip"},
+	},
 }

@@ -31,6 +31,9 @@ var Format = formats.Format{
 	Open:       open,
 	Unifier:    unifier{},
 	NewWriter:  newWriter,
+	Traits: formats.Traits{
+		Arrangement: formats.ByRow, Nests: true, Evolution: "by tag", Codecs: []string{"none", "gzip"},
+	},
 }
 
 // resembles tells XML from a CSV header such as "<DATE>,<OPEN>", and both from a web page.

@@ -21,6 +21,17 @@ var extensions = map[string]Kind{
 	".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd, ".bz2": Bzip2, ".xz": XZ, ".lz4": LZ4Frame,
 }
 
+// Extension returns the usual extension of a file that is compressed as NAME or NAME:LEVEL says, if there is one.
+func Extension(spec string) string {
+	name, _, _ := strings.Cut(strings.ToLower(spec), ":")
+	for _, extension := range []string{".gz", ".zst", ".bz2", ".xz", ".lz4"} {
+		if extensions[extension].String() == name {
+			return extension
+		}
+	}
+	return ""
+}
+
 // CutExtension splits the extension of a compressed file off its name.
 func CutExtension(name string) (rest string, kind Kind) {
 	extension := path.Ext(name)
