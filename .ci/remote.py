@@ -17,6 +17,7 @@ import traceback
 import uuid
 from collections import Counter
 from collections.abc import Callable
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import duckdb
@@ -178,7 +179,9 @@ def check_aborts() -> str:
 
 def check_inspect() -> str:
     stripes, notes = orc.ORCFile(WORKLOADS / "orders.orc").nstripes, []
-    for base, most in (("orders.parquet", 3), ("orders.orc", 3 + stripes)):
+    wide = duckdb.sql("SELECT " + ", ".join(f"i * {n} AS c{n}" for n in range(3000)) + " FROM range(99) t(i)")
+    pq.write_table(wide.to_arrow_table(), S3.removeprefix("s3://") + "/long-footer.parquet", filesystem=PEER)
+    for base, most in (("orders.parquet", 3), ("long-footer.parquet", 3), ("orders.orc", 3 + stripes)):
         with Proxy(ENDPOINT) as proxy:
             strata("inspect", uploaded(base), AWS_ENDPOINT_URL=proxy.url)
             assert proxy.requests <= most, f"{base}: {proxy.requests} requests, of {most} allowed"
@@ -222,6 +225,33 @@ def check_messages() -> str:
                 line = refused(*args, **env)
                 assert want in line and "hush" not in line, line
     return "one line each, and no secret"
+
+
+def check_web() -> str:
+    """Python's own server knows no ranges."""
+    Path("ragged.csv").write_text("a,b\n1,2\n1,2,3\n")
+    strata("convert", rows(0, 50_000), "web.parquet")
+    requests: list[str] = []
+
+    class Logged(SimpleHTTPRequestHandler):
+        def log_message(self, *_: object) -> None:
+            requests.append(self.path)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Logged) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        names = ("web.parquet", "ragged.csv", rows(0, 5))
+        table, ragged, few = (f"http://me:hush@127.0.0.1:{server.server_port}/{name}?key=hush" for name in names)
+        expect(table, ROWS.format(0, 50_000))
+        strata("inspect", table)
+        assert len(requests) == 2, requests
+        strata("count", ragged, "--rejects", "rejects.jsonl")
+        said = [Path("rejects.jsonl").read_text()]
+        for args in (("explain", table, "--where", "shop = 7"), ("inspect", table), ("doctor", ragged)):
+            said += [*start(*args).communicate(), *start(*args, "--json").communicate()]
+        said += start("diff", table, few).communicate()
+        server.shutdown()
+    assert not [text for text in said if "hush" in text], said
+    return "one download for each command, and no report has a secret"
 
 
 def main() -> int:

@@ -101,24 +101,28 @@ func receive(ctx context.Context, p []byte, response *http.Response) (int, error
 
 // whole makes an object of a response with the whole file, which is copied to disk as far as it is read.
 func (get getter) whole(ctx context.Context, response *http.Response, info Info) (Object, error) {
-	d := &download{ctx: ctx, get: get, file: info, body: response.Body}
-	s, err := newSpool(ctx, d)
+	ctx, stop := context.WithCancel(ctx)
+	context.AfterFunc(ctx, func() { _ = response.Body.Close() })
+	s, err := newSpool(ctx, &download{ctx: ctx, get: get, file: info, body: response.Body})
 	if err != nil {
-		_ = response.Body.Close()
+		stop()
 		return nil, err
 	}
 	if info.Size >= 0 {
 		s.size.Store(info.Size)
 	}
-	return downloaded{s, response.Body}, nil
+	return downloaded{s, stop}, nil
 }
 
 type downloaded struct {
 	*spool
-	body io.Closer
+	stop context.CancelFunc
 }
 
-func (d downloaded) Close() error { return errors.Join(d.body.Close(), d.spool.Close()) }
+func (d downloaded) Close() error {
+	d.stop()
+	return d.spool.Close()
+}
 
 // A download is a file from a server without ranges. After a break it starts anew and passes over what
 // it has, provided that the server vouches for the file being the same.

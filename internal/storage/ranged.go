@@ -194,7 +194,11 @@ func (o *ranged) request(r extent) *block {
 	go func() {
 		defer close(b.ready)
 		b.data = make([]byte, r.size())
-		b.err = o.fetch(o.ctx, b.data, r.From)
+		if b.err = o.fetch(o.ctx, b.data, r.From); b.err != nil { // a later read may fare better
+			cache.Lock()
+			defer cache.Unlock()
+			cache.drop(b)
+		}
 	}()
 	return b
 }

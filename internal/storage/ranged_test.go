@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"sync"
 	"testing"
@@ -59,6 +60,16 @@ func TestAnyReadsGiveTheRightBytes(t *testing.T) {
 			t.Errorf("seed %d: %d blocks are left, and the cache holds %d bytes, %d unread", seed, len(o.blocks), cache.held, cache.unread)
 		}
 	}
+}
+
+func TestAFailedReadIsNotRemembered(t *testing.T) {
+	outage := errors.New("down")
+	o := newRanged(t.Context(), Info{Size: 1}, nil, func(context.Context, []byte, int64) error { return outage })
+	if _, err := readAll(o); !errors.Is(err, outage) {
+		t.Errorf("during the outage: %v", err)
+	}
+	outage = nil
+	must(readAll(o))(t)
 }
 
 func TestWhatReadsCost(t *testing.T) {
