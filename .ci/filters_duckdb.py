@@ -33,8 +33,9 @@ ZONES = ["UTC", "Europe/Paris", "America/St_Johns"]
 EXPRESSIONS = """
 i + 1; i - small; i * 3; -i; i / 7; i // 7; i % 7; i // small; i % small; i / small; u32 + i; u64 // 3; u64 - 0
 f * 2; f / 0; f % 3; -f; f // 2; single * 2; single + f; single / 3; f + d; d + 1; d * d; d - 0.005; d / 3; d % 7; d * i
-big + d; big * 2; big % 10; 1.5 * small; day + 30; day - day; day - 1; CAST(d AS INT); CAST(d AS DECIMAL(9,1)); d::DOUBLE
+big + d; big * 2; big % 10; 1.5 * small; day + 30; day - day; day - 1; CAST(d AS INT); CAST(d AS DECIMAL(9,1))
 CAST(i AS VARCHAR); CAST(d AS VARCHAR); CAST(ts AS VARCHAR); CAST(instant AS VARCHAR); CAST(day AS VARCHAR); flag::INT
+d::DOUBLE; i = 3 OR i = small OR i = NULL
 CAST(CAST(d AS VARCHAR) AS INT); CAST(i / 2 AS BIGINT); CAST(i / 8 AS DECIMAL(18,2)); small::BOOLEAN; u64::DOUBLE
 CAST(CAST(ts AS VARCHAR) AS TIMESTAMP); ts::DATE; day::TIMESTAMP; ts::TIMESTAMPTZ; instant::TIMESTAMP; ts::TIME
 date(instant); year(instant); month(instant); day(instant); hour(instant); minute(ts); second(ts); quarter(day)
@@ -109,12 +110,13 @@ def make_filter(rng: random.Random, db: duckdb.DuckDBPyConnection, depth: int) -
         return rng.choice([f"({a} AND {b})", f"({a} OR {b})", f"NOT ({a})"])
     operand = rng.choice([
         "i", "small", "u32", "u64", "f", "single", "d", "big", "s", "day", "ts", "instant", "flag", "box.n", "100 - i",
-        "d * 2", "f / -4", "date(instant)", "month(ts)", "date_trunc('day', instant)", "CAST(d AS INT)", "coalesce(i, 0)",
+        "d * 2", "f / -4", "date(instant)", "month(ts)", "date_trunc('day', instant)", "CAST(d AS INT)",
+        "coalesce(i, 0)",
     ])
 
     def value() -> str:
-        row = db.sql(f"SELECT ({operand})::VARCHAR, typeof({operand}) FROM t WHERE id = {rng.randrange(ROWS)}").fetchall()
-        text, kind = row[0]
+        row = rng.randrange(ROWS)
+        text, kind = db.sql(f"SELECT ({operand})::VARCHAR, typeof({operand}) FROM t WHERE id = {row}").fetchall()[0]
         bare = text is not None and ("INT" in kind or "DECIMAL" in kind)
         return str(text) if bare else literal(text)
 

@@ -61,8 +61,11 @@ func inFlag(flag string, err error) error {
 // Plan plans a query. Its types may be guesses, in which case reading may fail with
 // formats.ErrWiden; a scan from Settle does not.
 func (t *Table) Plan(ctx context.Context, q Query) (*Scan, error) {
-	scan, err := t.plan(q)
-	if err != nil || slices.ContainsFunc(t.files, scan.cannotCheck) {
+	if err := t.sampleRuns(ctx, q); err != nil {
+		return nil, err
+	}
+	scan := t.tryPlan(q)
+	if scan == nil || slices.ContainsFunc(t.files, scan.cannotCheck) {
 		// A column that the sample lacks, or has the wrong type for, may turn up further on.
 		return t.Settle(ctx, q)
 	}
@@ -94,7 +97,10 @@ func (t *Table) Settle(ctx context.Context, q Query) (*Scan, error) {
 	if err := q.check(); err != nil {
 		return nil, err
 	}
-	guess, _ := t.plan(q)
+	if err := t.sampleRuns(ctx, q); err != nil {
+		return nil, err
+	}
+	guess := t.tryPlan(q)
 	err := parallel.Each(ctx, len(t.files), t.opts.Read.Threads, func(i int) error {
 		in, columns := t.files[i], formats.Projection{} // the query may be at fault, so at first only find the columns
 		switch {
@@ -118,6 +124,12 @@ func (t *Table) Settle(ctx context.Context, q Query) (*Scan, error) {
 		return t.Settle(ctx, q)
 	}
 	return scan, err
+}
+
+// tryPlan returns nil if the query does not fit the types as they stand.
+func (t *Table) tryPlan(q Query) *Scan {
+	scan, _ := t.plan(q)
+	return scan
 }
 
 func (t *Table) plan(q Query) (*Scan, error) {

@@ -10,6 +10,9 @@ import (
 	"github.com/strata/strata/pushdown/expr"
 )
 
+// mostProbes bounds the lookups that are tried in one split, since each takes a read.
+const mostProbes = 16
+
 // judgeFile decides on a file from its folders, and then from its manifest or footer. It reads nothing.
 func (s *Scan) judgeFile(in *File) Decision {
 	d := Decision{File: in}
@@ -78,7 +81,7 @@ func (r *fileReader) prune(ctx context.Context, split formats.Split) (Decision, 
 	}
 	p.narrow(&d, ByIndex)
 	for _, lookup := range p.filter.Lookups {
-		if d.Skipped() || !p.couldGain() {
+		if d.Skipped() || len(p.probes) == mostProbes || !p.couldGain() {
 			break
 		}
 		from := r.sources[lookup.Column]

@@ -65,6 +65,7 @@ func TestBytesRead(t *testing.T) {
 			{Query{Where: "id IN (" + strings.Join(thousands, ",") + ")"}, 5000, 18, ByIndex},
 			{Query{Where: "country LIKE 'Z%' OR country IS NULL"}, 0, 1, ByStatistics},
 			{Query{Where: "country = 'FR'"}, 0, 1, "dictionary"},
+			{Query{Where: "country = 'F" + strings.Join(thousands[:500], "' OR country = 'F") + "'"}, 0, 1, "dictionary"},
 			{Query{Where: "key = 1001"}, 0, 18, "bloom filter"},
 			{Query{Where: "id % 1000000 = 70000"}, 1, 12, ""}, // the other columns only where the row is
 			{Query{Where: "id >= 50000", Select: []string{}}, 200_000, 1, ByStatistics},

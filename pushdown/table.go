@@ -51,6 +51,8 @@ type Table struct {
 	opts   Options
 	inputs []*File
 	files  []*File // the inputs that are neither empty nor past MaxRows
+
+	unsampled map[*manifest.Written][]*File // by run
 }
 
 // Open opens files, folders and globs, in the order given. The table must be closed,
@@ -91,9 +93,7 @@ func (t *Table) list(ctx context.Context, name string) error {
 }
 
 func (t *Table) open(ctx context.Context) error {
-	if err := t.trustManifests(ctx); err != nil {
-		return err
-	}
+	t.trustManifests(ctx)
 	maxRows := t.opts.Read.Text.MaxRows
 	oneByOne := maxRows > 0 && len(t.inputs) > 1
 	err := parallel.Each(ctx, len(t.inputs), t.openers(), func(i int) error {

@@ -17,11 +17,10 @@ import (
 	"github.com/strata/strata/internal/parallel"
 )
 
-// trustManifests takes the schemas of files that strata wrote from their manifests, and puts off
-// opening them. A manifest lacks the metadata of a binary schema, so one file of each run gives that.
-func (t *Table) trustManifests(ctx context.Context) error {
-	var samples []*File
-	schemas := map[*manifest.Written]*arrow.Schema{}
+// trustManifests takes the schemas of files that strata wrote from their manifests, and puts off opening them.
+func (t *Table) trustManifests(ctx context.Context) {
+	t.unsampled = map[*manifest.Written][]*File{}
+	var last *manifest.Written
 	for _, in := range t.inputs {
 		w := in.listed.Written
 		if w == nil || t.opts.Format != "" && t.opts.Format != w.Format {
@@ -33,26 +32,36 @@ func (t *Table) trustManifests(ctx context.Context) error {
 		}
 		in.Format, in.promised = format, w.Stored
 		in.load = sync.OnceValue(func() error { return t.openWritten(ctx, in) })
-		if _, seen := schemas[w]; seen {
-			continue
-		}
-		if schemas[w] = nil; format.Text {
+		if !format.Text {
+			t.unsampled[w] = append(t.unsampled[w], in)
+		} else if w != last {
+			last = w
 			t.keepAsText(w.Stored)
-		} else {
-			samples = append(samples, in)
 		}
+	}
+}
+
+// sampleRuns completes the schemas of binary files with the metadata that a manifest lacks.
+// One file of each run gives it: if there is one, a file that the query has to read anyway.
+func (t *Table) sampleRuns(ctx context.Context, q Query) error {
+	onlyCounts := q.Select != nil && len(q.Select) == 0
+	if len(t.unsampled) == 0 || onlyCounts && t.opts.Schema == nil {
+		return nil
+	}
+	runs := slices.Collect(maps.Values(t.unsampled))
+	samples, scan := make([]*File, len(runs)), t.tryPlan(q)
+	for i, files := range runs {
+		samples[i] = files[max(slices.IndexFunc(files, func(in *File) bool { return scan == nil || !scan.judgeFile(in).Skipped() }), 0)]
 	}
 	if err := parallel.Each(ctx, len(samples), t.openers(), func(i int) error { return samples[i].fail(samples[i].load()) }); err != nil {
 		return err
 	}
-	for _, in := range samples {
-		schemas[in.listed.Written] = in.file.Schema()
-	}
-	for _, in := range t.inputs {
-		if own := schemas[in.listed.Written]; own != nil {
-			in.promised = own
+	for i, files := range runs {
+		for _, in := range files {
+			in.promised = samples[i].file.Schema()
 		}
 	}
+	clear(t.unsampled)
 	return nil
 }
 

@@ -144,10 +144,10 @@ func (f *File) strip(style draw.Style, cells int) string {
 	for cell := range int64(cells) {
 		from := f.BytesTotal * cell / int64(cells)
 		part := Range{from, max(f.BytesTotal*(cell+1)/int64(cells)-from, 1)}
-		switch read := covered(f.Touched, part); {
-		case read == 0:
+		switch read := covered(f.Touched, part); read {
+		case 0:
 			strip.WriteString(style.Dim("·"))
-		case read == part.Length:
+		case part.Length:
 			strip.WriteString(style.Warn("█"))
 		default:
 			strip.WriteString(style.Warn([]string{"░", "▒", "▓"}[3*read/part.Length]))

@@ -1,14 +1,8 @@
 package expr
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/strata/strata/formats"
-	"github.com/strata/strata/internal/suggest"
 	"github.com/strata/strata/internal/types"
 )
 
@@ -80,7 +74,11 @@ func (b *binder) condition(s *syntax) condition {
 	switch s.form {
 	case logicForm:
 		j := &junction{isOr: s.text == "or"}
-		for _, arg := range s.args {
+		args := s.args
+		if j.isOr {
+			args = gatherEqualities(args)
+		}
+		for _, arg := range args {
 			j.parts = append(j.parts, b.condition(arg))
 		}
 		return j
@@ -104,6 +102,24 @@ func (b *binder) condition(s *syntax) condition {
 		return o.condition
 	}
 	return newThreshold(x, s.source(), equal, &constant{t: x.dataType(), scalar: int64(1)})
+}
+
+// gatherEqualities rewrites x = 1 OR x = 2 as x IN (1, 2), which takes one test and one lookup however long it is.
+func gatherEqualities(alternatives []*syntax) (gathered []*syntax) {
+	lists := map[string]*syntax{}
+	for _, s := range alternatives {
+		if s.form != compareForm || orderings[s.text] != equal || s.args[0].form != nameForm {
+			gathered = append(gathered, s)
+			continue
+		}
+		name := s.args[0].source()
+		if lists[name] == nil {
+			lists[name] = &syntax{place: s.place, form: inForm, args: []*syntax{s.args[0]}}
+			gathered = append(gathered, lists[name])
+		}
+		lists[name].args = append(lists[name].args, s.args[1])
+	}
+	return gathered
 }
 
 func (b *binder) is(s *syntax) condition {
@@ -221,59 +237,4 @@ func (b *binder) lookup(x value, scalars []scalar) *Lookup {
 	}
 	b.lookups = append(b.lookups, l)
 	return l
-}
-
-// name resolves a column. As in SQL case does not matter, unless only case tells two columns apart.
-func (b *binder) name(s *syntax) value {
-	name := strings.Join(s.names, ".")
-	path, ok := formats.Find(b.fields, name)
-	if !ok {
-		names := ColumnNames(b.fields)
-		alike := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.EqualFold(other, name) })
-		if len(alike) != 1 {
-			hint := suggest.Hint(name, names)
-			if _, near := suggest.Nearest(name, names); !near && len(s.names) == 1 {
-				hint = "text goes in single quotes; " + hint
-			}
-			s.reject("there is no column %q; %s", name, hint)
-		}
-		name = alike[0]
-		path, _ = formats.Find(b.fields, name)
-	}
-	field := b.fields[path[0]]
-	for _, i := range path[1:] {
-		field = types.Children(field.Type)[i]
-	}
-	if i := path[0] - (len(b.fields) - len(b.derived)); i >= 0 {
-		source, isAlias := b.derived[i].root.(*Column)
-		if !isAlias {
-			for _, c := range b.derived[i].Columns {
-				b.used[c] = true
-			}
-			b.mayFail = true
-			return b.derived[i].root
-		}
-		path, name = slices.Concat(source.Path, path[1:]), source.Name+name[len(b.fields[path[0]].Name):]
-	}
-	key := fmt.Sprint(path)
-	if b.columns[key] == nil {
-		if b.TypeOf != nil {
-			field.Type = b.TypeOf(field)
-		}
-		b.columns[key] = &Column{path, name, field.Type}
-	}
-	b.used[b.columns[key]] = true
-	return b.columns[key]
-}
-
-// ColumnNames lists the dotted names of the columns, and of the fields of structs among them.
-func ColumnNames(fields []arrow.Field) (names []string) {
-	for _, field := range fields {
-		if names = append(names, field.Name); field.Type.ID() == arrow.STRUCT {
-			for _, inner := range ColumnNames(types.Children(field.Type)) {
-				names = append(names, field.Name+"."+inner)
-			}
-		}
-	}
-	return names
 }

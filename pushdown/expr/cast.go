@@ -108,7 +108,8 @@ func rescale(ratio *big.Rat, ends limit) kernel {
 			return
 		}
 		for row := range f.rows {
-			w, fits := in[0].wide(row), false
+			var fits bool
+			w := in[0].wide(row)
 			if ratio.IsInt() && upFits {
 				w, fits = multiplyWides(w, up)
 			} else {

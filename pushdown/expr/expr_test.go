@@ -121,7 +121,7 @@ func TestFaultsArePointedAt(t *testing.T) {
 		{"day > 2024-03-01", "^^^^^^^^^^^^^^^^", "single quotes"},
 		{"day > '1 March'", "      ^^^^^^^^^", "not a date"},
 		{"i IN (1, 'x')", "         ^^^", "'x' cannot be cast to int64"},
-		{"yaer(day) = 1", "^^^^", `did you mean "year"?`},
+		{"yexr(day) = 1", "^^^^", `did you mean "year"?`},
 		{"lower(i) = s", "      ^", "expected text"},
 		{"i + 1", "^^^^^", "expected a condition"},
 		{"tags = tags", "^^^^^^^^^^^", "cannot be compared"},
