@@ -1,0 +1,109 @@
+// Package bench compares formats on a table, and advises.
+//
+//	sample    the table's first rows, or a generated set, become the source that answers are checked against
+//	queries   a profile of the source picks the columns to aggregate, filter and fetch by
+//	trials    each format and codec does every job through package convert: a warm-up, then timed runs
+//	advice    a workload's weights turn the figures into a ranking
+//
+// It sets GOMAXPROCS to one for some runs, and times mean little if the process has other work.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/strata/strata/convert"
+)
+
+// Options say what to compare. The zero value compares the usual formats on generated orders, for analytics.
+type Options struct {
+	// Input names the table and says how to open it. Its steps do not apply to the table: Where and
+	// Select are a query to time, and SortBy is the order to try.
+	convert.Input
+
+	// Flags are the words that stand for Input's way of opening files on a command line. Commands repeat them.
+	Flags []string
+
+	Dataset string // what to generate if there are no Paths
+	Rows    int64  // how many to take or generate; by default a few megabytes of them
+	Runs    int    // timed, for each figure; by default DefaultRuns
+
+	Formats  []string // by default all that are not variants
+	Codecs   []string // each as NAME or NAME:LEVEL; by default a format's usual ones
+	Workload string   // one of Workloads; by default the first
+}
+
+// DefaultRuns is the fewest that have a median and a spread.
+const DefaultRuns = 3
+
+// Run measures every format and codec, in a temporary folder that it removes.
+func Run(ctx context.Context, opts Options) (*Report, error) {
+	work, err := workloadNamed(opts.Workload)
+	if err != nil {
+		return nil, err
+	}
+	candidates, err := chooseCandidates(opts.Formats, opts.Codecs)
+	if err != nil {
+		return nil, err
+	}
+	l, err := newLab(opts)
+	if err != nil {
+		return nil, err
+	}
+	defer l.close()
+	s, err := l.takeSample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q, err := l.chooseQueries(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+
+	r := &Report{Data: s.Data, Machine: l.machine(), Runs: l.runs, Queries: q.describe(), Abilities: abilitiesOf(candidates)}
+	for i, c := range candidates {
+		l.begin(c.String(), i, len(candidates))
+		result, err := l.try(ctx, c, s, q)
+		if err != nil {
+			return nil, err
+		}
+		r.Results = append(r.Results, result)
+	}
+	if !slices.ContainsFunc(r.Results, func(r Result) bool { return r.Error == "" }) {
+		return nil, fmt.Errorf("no format could be measured; %s: %s", r.Results[0].Name(), r.Results[0].Error)
+	}
+	if r.Advice = work.advise(r.Results, q.sortBy); r.Advice.Format != "" {
+		chosen := candidates[slices.IndexFunc(candidates, func(c candidate) bool {
+			return c.format.Name == r.Advice.Format && c.codec == r.Advice.Compression
+		})]
+		r.Advice.Command = s.command(chosen, r.Advice.SortBy)
+	}
+	return r, nil
+}
+
+// A lab is where trials run.
+type lab struct {
+	Options
+	folder string
+	runs   int
+	meter
+}
+
+func newLab(opts Options) (*lab, error) {
+	if opts.Rows < 0 || opts.Runs < 0 {
+		return nil, errors.New("the numbers of rows and runs cannot be negative")
+	}
+	folder, err := os.MkdirTemp("", "strata-bench-")
+	return &lab{Options: opts, folder: folder, runs: cmp.Or(opts.Runs, DefaultRuns), meter: newMeter(opts.Progress)}, err
+}
+
+func (l *lab) close() { _ = os.RemoveAll(l.folder) } // the report matters more than a folder that will not go
+
+// input reads scratch files.
+func (l *lab) input(paths ...string) convert.Input {
+	return convert.Input{Paths: paths, Limits: l.Limits, Budget: l.Budget, Overwrite: true}
+}

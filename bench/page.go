@@ -1,0 +1,139 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A page is a report in words and bars, for a terminal or a browser to draw. Its text is not yet safe for either.
+type page struct {
+	Title    string
+	Facts    []string
+	Sections []section
+	Advice   *section
+}
+
+// A section has any of its parts, in this order.
+type section struct {
+	Title    string
+	Lead     string
+	Names    []string // of the charts' rows
+	Charts   []chart
+	Table    [][]string // the header first
+	Points   []string
+	Commands []string
+}
+
+type chart struct {
+	Title, Caption string
+	AsideTitle     string
+	Bars           []bar
+}
+
+type bar struct {
+	Value, Spread, Aside string
+	Low, Length, High    float64 // as fractions of the longest; zero if there is no value
+	Best                 bool    // or tied with it
+}
+
+// newChart draws values of which less is better. A zero span is no value.
+func newChart(title string, values []span, show func(float64) string) chart {
+	c := chart{Title: title, Bars: make([]bar, len(values))}
+	var best span
+	var longest float64
+	for _, v := range values {
+		if longest = max(longest, v.mid); v.mid > 0 && (best.mid == 0 || v.mid < best.mid) {
+			best = v
+		}
+	}
+	for i, v := range values {
+		if c.Bars[i].Value = "-"; v.mid > 0 {
+			c.Bars[i] = bar{Value: show(v.mid), Low: v.low / longest, Length: v.mid / longest, High: min(v.high/longest, 1), Best: v.ties(best)}
+		}
+	}
+	return c
+}
+
+// timeChart draws figures, beside the bytes that they wrote, or else read.
+func timeChart(title, caption string, figures []Figure) chart {
+	c := newChart(title, each(figures, Figure.time), duration)
+	c.Caption, c.AsideTitle = caption, "read"
+	if slices.ContainsFunc(figures, func(f Figure) bool { return f.BytesWritten > 0 }) {
+		c.AsideTitle = "written"
+	}
+	for i, f := range figures {
+		if f.Seconds > 0 {
+			c.Bars[i].Spread = fmt.Sprintf("±%.0f%%", 50*(f.Slowest-f.Fastest)/f.Seconds)
+			c.Bars[i].Aside = size(cmp.Or(f.BytesWritten, f.BytesRead))
+		}
+	}
+	return c
+}
+
+func sizeChart(title string, sizes []int64) chart {
+	return newChart(title, each(sizes, exactly), func(bytes float64) string { return size(int64(bytes)) })
+}
+
+func (d Data) describe() string {
+	text := fmt.Sprintf("%s, %s, %s decoded", count(d.Rows, "row"), count(int64(d.Columns), "column"), size(d.Bytes))
+	switch {
+	case d.Generated:
+		text = "Generated: " + text
+	case d.Sampled:
+		text = "A sample: the first " + text + "; --rows takes more"
+	default:
+		text = "All " + text
+	}
+	if d.LeftOut > 0 {
+		text += "; " + count(int64(d.LeftOut), "later column") + " left out"
+	}
+	return text + "."
+}
+
+func method(m Machine, runs int) []string {
+	return []string{
+		fmt.Sprintf("%s, %s, %s. The file cache was %s.", m.CPU, m.System, count(int64(m.Threads), "thread"), m.Cache),
+		fmt.Sprintf("Times are the median of %s after a warm-up, ± half their range. Every answer was checked against the source. "+
+			"* marks the best, and ties with it.", count(int64(runs), "run")),
+	}
+}
+
+func duration(seconds float64) string {
+	switch ms := 1000 * seconds; {
+	case ms < 9.95:
+		return fmt.Sprintf("%.1f ms", ms)
+	case ms < 999.5:
+		return fmt.Sprintf("%.0f ms", ms)
+	case seconds < 99.95:
+		return fmt.Sprintf("%.1f s", seconds)
+	}
+	return fmt.Sprintf("%.0f s", seconds)
+}
+
+func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}
+
+func list(names []string) string {
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}
+
+func each[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
+	}
+	return mapped
+}

@@ -1,0 +1,161 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/strata/strata/convert/partition"
+)
+
+func (r *Report) page() page {
+	p := page{Title: "Formats compared on " + r.Data.Name, Facts: append([]string{r.Data.describe()}, method(r.Machine, r.Runs)...)}
+	results := slices.DeleteFunc(slices.Clone(r.Results), func(r Result) bool { return r.Error != "" })
+	names := each(results, Result.Name)
+	figures := func(job Job) []Figure { return each(results, func(r Result) Figure { return r.Workloads[job] }) }
+	timed := func(title string, job Job) chart { return timeChart(title, r.Queries[job], figures(job)) }
+	add := func(title string, charts ...chart) {
+		charts = slices.DeleteFunc(charts, func(c chart) bool { return !slices.ContainsFunc(c.Bars, func(b bar) bool { return b.Length > 0 }) })
+		if len(charts) > 0 {
+			p.Sections = append(p.Sections, section{Title: title, Names: names, Charts: charts})
+		}
+	}
+
+	sizes, write := sizeChart("size", each(results, func(r Result) int64 { return r.Bytes })), timed("write", Write)
+	write.AsideTitle = "decoded"
+	for i, f := range figures(Write) {
+		if f.Seconds > 0 {
+			write.Bars[i].Aside = size(int64(float64(r.Data.Bytes)/f.Seconds)) + "/s"
+		}
+	}
+	appended, updated := timed("append", Append), timed("update one row", Update)
+	appended.Caption = count(min(appendedRows, r.Data.Rows), "row") + ", by writing the file again where the format cannot append"
+	updated.Caption = "every format reads the file and writes it again"
+
+	add("Storage", sizes, write)
+	add("Analytical work", timed("full scan", Scan), timed("aggregate", Aggregate), timed("filter", Filter), timed("sorted filter", FilterSorted))
+	add("Transactional work", appended, updated, timed("fetch one row", Fetch))
+	add("Splitting", timed("scan on one thread", ScanOneThread), gainChart(figures(ScanOneThread), figures(Scan), r.Machine.Threads))
+	add("Your query", timed("query", Query))
+	p.Sections = append(p.Sections, r.abilities(), section{Title: "Notes", Points: r.notes()})
+	p.Advice = r.advice()
+	return p
+}
+
+// gainChart shows how many times faster all threads are than one.
+func gainChart(one, all []Figure, threads int) chart {
+	c := chart{Title: "gain on " + count(int64(threads), "thread"), Bars: make([]bar, len(one))}
+	for i := range one {
+		if c.Bars[i].Value = "-"; one[i].Seconds > 0 && all[i].Seconds > 0 {
+			gain := one[i].Seconds / all[i].Seconds
+			if c.Bars[i].Value, c.Bars[i].Length = fmt.Sprintf("%.1f×", gain), min(gain/float64(threads), 1); one[i].time().ties(all[i].time()) {
+				c.Bars[i].Aside = "a tie"
+			}
+		}
+	}
+	return c
+}
+
+func (r *Report) abilities() section {
+	yes := map[bool]string{true: "yes", false: "no"}
+	table := [][]string{{"", "layout", "nests", "splits", "evolution", "pushdown", "append"}}
+	for _, a := range r.Abilities {
+		table = append(table, []string{a.Format, a.Layout, yes[a.Nesting], a.Splitting, a.Evolution, a.Pushdown, yes[a.Append]})
+	}
+	return section{Title: "What each format can do", Table: table}
+}
+
+// notes say each thing that went wrong once, for all the results that it concerns.
+func (r *Report) notes() (notes []string) {
+	concerned := map[string][]string{}
+	note := func(result Result, text string) {
+		if concerned[text] == nil {
+			notes = append(notes, text)
+		}
+		concerned[text] = append(concerned[text], result.Name())
+	}
+	for _, result := range r.Results {
+		if result.Error != "" {
+			note(result, "cannot hold the data: "+result.Error)
+		}
+		if result.Caveat != "" {
+			note(result, "not recommended, since "+result.Caveat)
+		}
+		for _, job := range slices.Sorted(maps.Keys(result.Workloads)) {
+			if failure := result.Workloads[job].Error; failure != "" {
+				note(result, fmt.Sprintf("failed at %s: %s", job, failure))
+			}
+		}
+	}
+	for i, text := range notes {
+		notes[i] = list(concerned[text]) + ": " + text
+	}
+	if _, filtered := r.Queries[Filter]; !filtered {
+		notes = append(notes, "No column holds plain numbers, times or text, so none was aggregated, filtered or fetched by.")
+	}
+	if r.Data.GroupSize > 0 {
+		notes = append(notes, "Row groups and stripes were cut to "+size(r.Data.GroupSize)+" for reading, so that threads "+
+			"can share these rows as they would a large table. Sizes and writes are with convert's defaults.")
+	}
+	return append(notes, "These are strata's codecs. Bytes read carry over to other engines better than times do.")
+}
+
+func (r *Report) advice() *section {
+	a := r.Advice
+	w, _ := workloadNamed(a.Workload)
+	s := &section{Title: "Advice for " + w.purpose + " (" + w.name + ")", Points: a.Reasons}
+	if a.Format == "" {
+		return s
+	}
+	if s.Lead, s.Commands = "Use "+nameOf(a.Format, a.Compression), []string{a.Command}; len(a.SortBy) > 0 {
+		s.Lead += ", sorted by " + joinNames(a.SortBy)
+	}
+	const shown = 6
+	ranking := a.Ranking
+	for len(ranking) > shown && !ranking[len(ranking)-1].Tied {
+		ranking = ranking[:len(ranking)-1]
+	}
+	s.Names = each(ranking, func(r Rank) string { return nameOf(r.Format, r.Compression) })
+	costs := newChart("cost", each(ranking, func(r Rank) span { return span{r.Cost, r.Cost, r.Cost} }), func(c float64) string { return fmt.Sprintf("%.2f×", c) })
+	costs.Caption = "the geometric mean of the measures below, against the least"
+	for i, rank := range ranking {
+		if costs.Bars[i].Best = i == 0 || rank.Tied; rank.Tied {
+			costs.Bars[i].Aside = "tied"
+		}
+	}
+	s.Charts = []chart{costs}
+	return s
+}
+
+func (r *PartitionReport) page() page {
+	job := fmt.Sprintf("Each user's transactions are counted by day, and written as %s into %s by day and state.",
+		r.Format, count(int64(r.Partitions), "folder"))
+	p := page{Title: "Balancing daily counts of " + r.Data.Name, Facts: append([]string{r.Data.describe(), job}, method(r.Machine, r.Runs)...)}
+	files := [][]string{{"balance", "files", "total", "smallest", "median", "largest"}}
+	tasks := [][]string{{"balance", "tasks", "median", "longest", "longest/median"}}
+	for _, b := range r.Results {
+		name := string(b.Balance)
+		files = append(files, []string{name, fmt.Sprint(b.Files), size(b.Bytes), size(b.Smallest), size(b.Median), size(b.Largest)})
+		tasks = append(tasks, []string{
+			name, fmt.Sprint(b.Tasks), duration(b.MedianTask), duration(b.LongestTask), fmt.Sprintf("%.1f×", b.LongestTask/max(b.MedianTask, 1e-6)),
+		})
+	}
+	names := each(r.Results, func(b PartitionResult) string { return string(b.Balance) })
+	p.Sections = []section{
+		{Title: "Files", Names: names, Table: files, Charts: []chart{
+			newChart("files", each(r.Results, func(b PartitionResult) span { return exactly(int64(b.Files)) }), func(n float64) string { return fmt.Sprintf("%.0f", n) }),
+			sizeChart("largest file", each(r.Results, func(b PartitionResult) int64 { return b.Largest })),
+		}},
+		{Title: "Time", Names: names, Table: tasks, Charts: []chart{
+			timeChart("write", "", each(r.Results, func(b PartitionResult) Figure { return b.Write })),
+			timeChart("read the week back", "", each(r.Results, func(b PartitionResult) Figure { return b.ReadBack })),
+		}},
+		{Title: "The balances", Commands: each(r.Results, func(b PartitionResult) string { return b.Command }), Points: []string{
+			string(partition.None) + ": every task writes its own file in every folder.",
+			string(partition.Single) + ": a folder gets one file, so one task writes all of the heaviest.",
+			string(partition.Auto) + ": a folder gets the fewest even files that fit in " + size(r.TargetSize) + ".",
+			"On a cluster, writing lasts as long as the longest task. On an object store, every file costs a request.",
+		}},
+	}
+	return p
+}

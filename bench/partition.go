@@ -1,0 +1,174 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/strata/strata/bench/dataset"
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/convert/partition"
+	"github.com/strata/strata/formats"
+)
+
+// The daily-counts job: how many transactions each user made on each day, in a folder for each day and state.
+const (
+	dailyDerive    = "day=date(to_timestamp(timestamp))"
+	dailyAggregate = "n=count(*)"
+	dailyTemplate  = "{day:%Y/%m/%d}/{state:%02d}"
+	dailySalt      = "user_id"
+	dailyRows      = 1_000_000
+)
+
+var dailyKeys = []string{"user_id", "day", "state"}
+
+// PartitionOptions say how to run the daily-counts job. The zero value runs it on generated events.
+type PartitionOptions struct {
+	// Input, if it has Paths, names events with the columns user_id, timestamp in seconds, and state.
+	// It says how to open them, and its steps do not apply.
+	convert.Input
+	Flags []string // as in Options
+
+	Rows  int64 // how many to take or generate; by default a million
+	Runs  int   // by default DefaultRuns
+	Tasks int   // of the balance "none"; by default partition.DefaultTasks
+
+	// TargetSize is that of the balance "auto". By default it is a sixth of the heaviest partition,
+	// since a sample has none as heavy as partition.DefaultTargetSize.
+	TargetSize int64
+
+	To string // the files' format; by default TSV
+}
+
+// A PartitionReport is what RunPartition measured.
+type PartitionReport struct {
+	Data       Data              `json:"data"`
+	Machine    Machine           `json:"machine"`
+	Runs       int               `json:"runs"`
+	Format     string            `json:"format"`
+	Partitions int               `json:"partitions"`
+	TargetSize int64             `json:"target_size"`
+	Results    []PartitionResult `json:"results"`
+}
+
+// A PartitionResult is how the job went with one balance.
+type PartitionResult struct {
+	Balance  partition.Balance `json:"balance"`
+	Files    int               `json:"files"`
+	Bytes    int64             `json:"bytes"`
+	Smallest int64             `json:"smallest"`
+	Median   int64             `json:"median"`
+	Largest  int64             `json:"largest"`
+
+	// Tasks is how many wrote files. Their times are medians over the runs.
+	Tasks       int     `json:"tasks"`
+	LongestTask float64 `json:"longest_task_seconds"`
+	MedianTask  float64 `json:"median_task_seconds"`
+
+	Write    Figure `json:"write"`
+	ReadBack Figure `json:"read_back"`
+	Command  string `json:"command"`
+}
+
+// RunPartition runs the daily-counts job with each balance, in a temporary folder that it removes.
+func RunPartition(ctx context.Context, opts PartitionOptions) (*PartitionReport, error) {
+	r := &PartitionReport{Format: cmp.Or(opts.To, "tsv"), TargetSize: opts.TargetSize}
+	if _, err := chooseCandidates([]string{r.Format}, nil); err != nil {
+		return nil, err
+	}
+	l, err := newLab(Options{Input: opts.Input, Flags: opts.Flags, Rows: cmp.Or(opts.Rows, dailyRows), Runs: opts.Runs})
+	if err != nil {
+		return nil, err
+	}
+	defer l.close()
+	if len(l.Paths) == 0 {
+		l.Dataset = dataset.Events.Name
+	}
+	s, err := l.takeSample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"user_id", "timestamp", "state"} {
+		if !s.schema.HasField(name) {
+			return nil, formats.Usage("%s has no column %q; the job needs user_id, timestamp and state", s.Name, name)
+		}
+	}
+	s.GroupSize, s.stem = 0, "daily"
+	r.Data, r.Machine, r.Runs = s.Data, l.machine(), l.runs
+
+	balances := []partition.Options{
+		{Balance: partition.None, Tasks: cmp.Or(opts.Tasks, partition.DefaultTasks)},
+		{Balance: partition.Single},
+		{Balance: partition.Auto, Salt: []string{dailySalt}},
+	}
+	for i, o := range balances {
+		if o.Template = dailyTemplate; o.Balance == partition.Auto {
+			const cuts, leastTarget = 6, 4000
+			r.TargetSize = cmp.Or(r.TargetSize, max(r.Results[i-1].Largest/cuts/1000*1000+1000, leastTarget))
+			o.TargetSize = r.TargetSize
+		}
+		l.begin("balance "+string(o.Balance), i, len(balances))
+		result, err := l.tryBalance(ctx, s, o, r)
+		if err != nil {
+			return nil, fmt.Errorf("--balance %s: %w", o.Balance, err)
+		}
+		r.Results = append(r.Results, result)
+	}
+	return r, nil
+}
+
+func (l *lab) tryBalance(ctx context.Context, s *sample, o partition.Options, r *PartitionReport) (PartitionResult, error) {
+	in, out := l.input(s.source), convert.Output{Path: filepath.Join(l.folder, "daily"), Format: r.Format, Partition: o}
+	in.Derive, in.GroupBy, in.Aggregates = []string{dailyDerive}, dailyKeys, []string{dailyAggregate}
+	readBack := reading(ctx, l.input(out.Path), answer{source: in, unordered: true})
+
+	var last *partition.Report
+	var longest, median []float64
+	write, err := l.measure(ctx, experiment{
+		prepare: func() error { return os.RemoveAll(out.Path) },
+		run: func() (cost, error) {
+			report, err := convert.Run(ctx, in, out)
+			last = report.Partition
+			return cost{written: report.Bytes}, err
+		},
+		check: func() error {
+			var seconds []float64
+			for _, task := range last.Tasks {
+				seconds = append(seconds, task.Seconds)
+			}
+			longest, median = append(longest, spanOf(seconds).high), append(median, spanOf(seconds).mid)
+			if _, err := readBack.run(); err != nil {
+				return err
+			}
+			return readBack.check()
+		},
+	})
+	if err != nil {
+		return PartitionResult{}, err
+	}
+	read, err := l.measure(ctx, readBack)
+	r.Partitions = last.Partitions
+	return PartitionResult{
+		Balance: o.Balance, Files: last.Files, Bytes: last.Bytes, Smallest: last.Smallest, Median: last.Median, Largest: last.Largest,
+		Tasks: len(last.Tasks), LongestTask: spanOf(longest[1:]).mid, MedianTask: spanOf(median[1:]).mid, // without the warm-up
+		Write: write, ReadBack: read, Command: s.convertCommand("-"+string(o.Balance), dailyFlags(r.Format, o)...),
+	}, err
+}
+
+func dailyFlags(format string, o partition.Options) []string {
+	flags := []string{
+		"--to", format, "--derive", dailyDerive, "--group-by", joinNames(dailyKeys), "--agg", dailyAggregate,
+		"--partition", o.Template, "--balance", string(o.Balance),
+	}
+	switch o.Balance {
+	case partition.None:
+		return slices.Concat(flags, []string{"--tasks", strconv.Itoa(o.Tasks)})
+	case partition.Auto:
+		return slices.Concat(flags, []string{"--salt", dailySalt, "--target-size", strconv.FormatInt(o.TargetSize, 10)})
+	}
+	return flags
+}

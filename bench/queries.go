@@ -1,0 +1,163 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/convert/sort"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/render"
+)
+
+const appendedRows = 100
+
+// A query is the steps that a job takes over a file's rows.
+type query struct {
+	where     string
+	aggregate string
+	columns   []string
+	limit     *int64
+}
+
+func (q query) over(in convert.Input) convert.Input {
+	if in.Where, in.Select, in.Limit = q.where, q.columns, q.limit; q.aggregate != "" {
+		in.Aggregates = []string{"answer=" + q.aggregate}
+	}
+	return in
+}
+
+func (q query) String() string {
+	var clauses []string
+	if len(q.columns) > 0 {
+		clauses = append(clauses, "select "+joinNames(q.columns))
+	}
+	if q.where != "" {
+		clauses = append(clauses, "where "+q.where)
+	}
+	return cmp.Or(q.aggregate, strings.Join(clauses, " "))
+}
+
+// queries are the jobs, fitted to a sample. A table with no plain column has none that needs one.
+type queries struct {
+	reads  map[Job]query
+	sortBy []string // for FilterSorted
+	extra  string   // a file of the rows to append
+}
+
+func (q *queries) describe() map[Job]string {
+	described := map[Job]string{}
+	for job, read := range q.reads {
+		if text := read.String(); text != "" {
+			described[job] = text
+		}
+	}
+	if q.sortBy != nil {
+		described[FilterSorted] = "sorted by " + joinNames(q.sortBy)
+	}
+	return described
+}
+
+func (l *lab) chooseQueries(ctx context.Context, s *sample) (*queries, error) {
+	q := &queries{reads: map[Job]query{Scan: {}}, extra: filepath.Join(l.folder, "extra"+copyExtension)}
+	if _, err := convert.Run(ctx, query{limit: new(int64(appendedRows))}.over(l.input(s.source)), convert.Output{Path: q.extra}); err != nil {
+		return nil, err
+	}
+	if l.Where != "" || len(l.Select) > 0 {
+		q.reads[Query] = query{where: l.Where, columns: l.Select}
+		if _, _, err := digestOf(ctx, q.reads[Query].over(l.input(s.source))); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := sort.By(s.schema, l.SortBy); err != nil {
+		return nil, err
+	}
+	columns, err := l.profile(ctx, s)
+	if err != nil || len(columns) == 0 && len(l.SortBy) == 0 {
+		return q, err
+	}
+
+	if q.sortBy = l.SortBy; len(q.sortBy) == 0 {
+		q.sortBy = []string{slices.MaxFunc(columns, func(a, b profile) int { return cmp.Compare(a.meritAsFilter(), b.meritAsFilter()) }).name}
+	}
+	key := sort.Names(q.sortBy)[0]
+	if found, _ := pipeline.Find(s.schema, "", key); !isPlain(found[0].Type) {
+		return nil, formats.Usage("--sort-by: the first column is filtered by, so it must hold numbers, times or text, and %q does not", key)
+	}
+	// One row in a thousand, from far enough up to miss the commonest values of most columns.
+	ends, err := l.valuesAt(ctx, s, key, true, 0.9, 0.901)
+	if err != nil {
+		return nil, err
+	}
+	q.reads[Filter] = query{where: fmt.Sprintf("%s BETWEEN %s AND %s", identifier(s.schema, key), ends[0], ends[1])}
+	q.reads[FilterSorted] = q.reads[Filter]
+	if len(columns) == 0 {
+		return q, nil
+	}
+
+	id := slices.MaxFunc(columns, func(a, b profile) int { return cmp.Compare(a.distinct, b.distinct) }).name
+	middle, err := l.valuesAt(ctx, s, id, false, 0.5)
+	if err != nil {
+		return nil, err
+	}
+	q.reads[Fetch] = query{where: identifier(s.schema, id) + " = " + middle[0], limit: new(int64(1))}
+
+	// Text gives back some fractions in another type, in which their sum would differ.
+	q.reads[Aggregate] = query{aggregate: "max(" + identifier(s.schema, columns[0].name) + ")"}
+	for _, c := range columns {
+		if arrow.IsInteger(c.typ.ID()) {
+			q.reads[Aggregate] = query{aggregate: "sum(" + identifier(s.schema, c.name) + ")"}
+		}
+	}
+	return q, nil
+}
+
+// identifier spells a column, or a field of a struct, for an expression.
+func identifier(schema *arrow.Schema, name string) string {
+	parts := []string{name}
+	if !schema.HasField(name) {
+		parts = strings.Split(name, ".")
+	}
+	for i, part := range parts {
+		parts[i] = quote(part, `"`)
+	}
+	return strings.Join(parts, ".")
+}
+
+// valuesAt returns, as literals, the values that lie at some fractions of the way through a column, nulls aside.
+func (l *lab) valuesAt(ctx context.Context, s *sample, name string, sorted bool, fractions ...float64) ([]string, error) {
+	in := query{where: identifier(s.schema, name) + " IS NOT NULL", columns: []string{name}}.over(l.input(s.source))
+	counted, err := convert.Count(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	if sorted {
+		in.SortBy = []string{name}
+	}
+	literals := slices.Repeat([]string{"NULL"}, len(fractions))
+	_, err = convert.Read(ctx, in, func(_ *arrow.Schema, rows pipeline.Rows) error {
+		var passed int64
+		return pipeline.Each(ctx, rows, func(batch arrow.RecordBatch) error {
+			defer batch.Release()
+			for i, fraction := range fractions {
+				if row := int64(fraction*float64(counted.Rows)) - passed; row >= 0 && row < batch.NumRows() {
+					values := column.ViewOf(batch.Column(0).Data())
+					if literals[i] = string(render.Text(&values)(nil, int(row))); !arrow.IsInteger(values.Type.ID()) {
+						literals[i] = quote(literals[i], "'") // a string takes the type of what it meets
+					}
+				}
+			}
+			passed += batch.NumRows()
+			return nil
+		})
+	})
+	return literals, err
+}

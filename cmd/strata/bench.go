@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/strata/strata/bench"
+	"github.com/strata/strata/bench/dataset"
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/storage"
+)
+
+func (a *app) benchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bench [IN...]",
+		Short: "Compare formats on this data, and advise",
+		Long: "Compare formats and codecs on this data, or on generated rows, and advise on one for a workload.\n" +
+			"A large input is sampled. Files are written to a temporary folder, and removed.\n" + inputHelp,
+		Example: `  strata bench
+  strata bench orders.csv --workload archive --html report.html
+  strata bench orders.csv --formats parquet,orc --codecs zstd,zstd:9,snappy
+  strata bench orders.csv --where "country = 'DE'" --select order_id --sort-by country`,
+		Args: cobra.ArbitraryArgs,
+	}
+	var opts bench.Options
+	var query convert.Input
+	f := cmd.Flags()
+	f.Var(textValue("NAME", &opts.Workload), "workload", "what to advise on: "+strings.Join(bench.Workloads(), ", ")+" (default olap)")
+	f.Var(textValue("NAME", &opts.Dataset), "dataset", "what to generate without an input: "+strings.Join(dataset.Names(), ", ")+" (default orders)")
+	f.Var(rowsValue(&opts.Rows), "rows", "how many rows to take or generate (default a few megabytes of them)")
+	f.Var(namesValue(&opts.Formats), "formats", "the formats to compare (default all but variants such as tsv)")
+	f.Var(namesValue(&opts.Codecs), "codecs", "the codecs to compare, such as none,zstd,zstd:9 (default each format's usual ones)")
+	f.Var(textValue("EXPR", &query.Where), "where", "time a query with this SQL condition too")
+	f.Var(namesValue(&query.Select), "select", "time a query for these columns too")
+	f.Var(namesValue(&query.SortBy), "sort-by", "the order to try, whose first column is filtered by (default a column that suits)")
+	completeWith(cmd, "workload", bench.Workloads()...)
+	completeWith(cmd, "dataset", dataset.Names()...)
+	completeWith(cmd, "formats", all.Names()...)
+	a.measures(cmd, &opts.Runs, func(ctx context.Context, in convert.Input, flags []string) (benchReport, error) {
+		in.Where, in.Select, in.SortBy = query.Where, query.Select, query.SortBy
+		opts.Input, opts.Flags = in, flags
+		return bench.Run(ctx, opts)
+	})
+
+	cmd.AddCommand(a.benchPartitionCommand(), benchGenerateCommand())
+	for _, sub := range cmd.Commands() {
+		sub.Flags().SortFlags = false
+		sub.PreRunE = func(sub *cobra.Command, args []string) error { return cmd.PreRunE(sub, args) }
+	}
+	return cmd
+}
+
+func (a *app) benchPartitionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "partition [IN...]",
+		Short: "Compare --balance none, single and auto on a job with skewed partitions",
+		Long: "Count each user's transactions by day, into a folder for each day and state, with --balance none, single and auto.\n" +
+			"The events are generated, unless IN has them: user_id, timestamp in seconds, and state.",
+		Example: `  strata bench partition
+  strata bench partition --tasks 32 --rows 5000000 --to parquet`,
+	}
+	var opts bench.PartitionOptions
+	f := cmd.Flags()
+	f.Var(positiveValue(&opts.Tasks), "tasks", "how many tasks --balance none has (default 8)")
+	f.Var(rowsValue(&opts.Rows), "rows", "how many events to take or generate (default 1000000)")
+	f.Var(sizeValue(&opts.TargetSize), "target-size", "the target of --balance auto (default a sixth of the heaviest partition)")
+	f.Var(textValue("FORMAT", &opts.To), "to", "the files' format (default tsv)")
+	completeWith(cmd, "to", all.Names()...)
+	a.measures(cmd, &opts.Runs, func(ctx context.Context, in convert.Input, flags []string) (benchReport, error) {
+		opts.Input, opts.Flags = in, flags
+		return bench.RunPartition(ctx, opts)
+	})
+	return cmd
+}
+
+func benchGenerateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:       "generate " + strings.Join(dataset.Names(), "|"),
+		Short:     "Print a generated data set",
+		Example:   "  strata bench generate orders --rows 1000000 > orders.csv",
+		Args:      cobra.MatchAll(needs(1, "a data set"), cobra.MaximumNArgs(1)),
+		ValidArgs: dataset.Names(),
+	}
+	var rows int64
+	cmd.Flags().Var(rowsValue(&rows), "rows", "how many rows (default as many as bench measures)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		set, err := dataset.Named(args[0])
+		if err != nil {
+			return err
+		}
+		if rows == 0 {
+			rows = set.Rows
+		}
+		return set.Write(cmd.Context(), os.Stdout, rows)
+	}
+	return cmd
+}
+
+func rowsValue(into *int64) value { return countValue(1, func(n int64) { *into = n }) }
+
+type benchReport interface {
+	Draw(draw.Style) []string
+	WriteHTML(io.Writer) error
+}
+
+// measures gives a command the flags that every measurement has, and has it show the report that run makes.
+func (a *app) measures(cmd *cobra.Command, runs *int, run func(ctx context.Context, in convert.Input, flags []string) (benchReport, error)) {
+	f := cmd.Flags()
+	f.Var(positiveValue(runs), "runs", "timed runs for each figure, after a warm-up (default 3)")
+	asJSON := f.Bool("json", false, "print the report as JSON")
+	var page string
+	f.Var(textValue("FILE", &page), "html", "write the report as a page too")
+	overwrite := f.Bool("overwrite", false, "replace an existing page")
+	opening := a.openingFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var html storage.Output
+		if page == storage.Standard {
+			return formats.Usage("--html needs a file")
+		} else if page != "" { // now, so that a name that will not do costs no wait
+			var err error
+			if html, err = storage.Create(cmd.Context(), page, *overwrite); err != nil {
+				return fmt.Errorf("%s: %w", page, err)
+			}
+			defer html.Abort()
+		}
+		o, flags := opening()
+		in := convert.Input{Format: o.Format, Text: o.Read.Text, Limits: o.Read.Limits}
+		in.Threads = o.Read.Threads
+		report, err := run(cmd.Context(), a.prepare(&in, args), flags)
+		if a.console.clear(); err != nil {
+			return err
+		}
+		if html != nil {
+			if err = report.WriteHTML(html); err == nil {
+				err = html.Commit()
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", page, err)
+			}
+		}
+		if *asJSON {
+			return printJSON(report)
+		}
+		return printLines(report.Draw(styleOf(os.Stdout)))
+	}
+}
