@@ -12,6 +12,7 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/inspect/browse"
 	"github.com/strata/strata/internal/suggest"
 	"github.com/strata/strata/internal/version"
 )
@@ -24,18 +25,24 @@ type app struct {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "strata",
+		Use:   "strata [PATH]",
 		Short: "Convert and look into data files, fast and without changing a value",
 		Long: "strata converts and looks into data files, fast and without changing a value.\n\n" +
 			"Formats: " + strings.Join(all.Names(), ", ") + ". Text may be compressed.",
 		Example: `  strata convert orders.csv orders.parquet
+  strata orders.parquet    # browse it
   strata cat orders.parquet --select id,total --limit 10
   strata schema events.jsonl.gz`,
 		Version:       version.Number(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		Args:          unknownCommand,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args:          pathOrNothing,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			return a.browse(cmd.Context(), args[0], browse.Options{})
+		},
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(a.commands()...)
@@ -79,12 +86,20 @@ func strayHeaderValue(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// pathOrNothing accepts `strata PATH`, which browses.
+func pathOrNothing(root *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0 || !isPath(args[0]):
+		return unknownCommand(root, args)
+	case len(args) > 1:
+		return formats.Usage("%s is not a command; `strata PATH` browses one file or folder, and `strata convert IN OUT` converts", args[0])
+	}
+	return nil
+}
+
 func unknownCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
-	}
-	if _, err := os.Stat(args[0]); err == nil {
-		return formats.Usage("%s is not a command; `strata cat %[1]s` shows its rows", args[0])
 	}
 	var names []string
 	for _, cmd := range root.Commands() {

@@ -1,0 +1,258 @@
+package browse
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect/browse/internal/rows"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/render"
+)
+
+// A dataTab shows rows: in a grid, or one as a record.
+type dataTab struct {
+	worker
+	reader *rows.Reader
+	state  rows.State
+	grid   grid
+	cursor cursor
+	record *record
+
+	fetching *job
+	err      error
+	paused   bool // a fetch failed or was stopped, and the next waits for a key
+}
+
+// count is how far the cursor may go: to the end, or a page past the rows that are known of.
+func (d *dataTab) count() int {
+	if d.state.Total != formats.Unknown {
+		return d.state.Total
+	}
+	known := max(d.state.Seen, d.grid.window.Rows.To)
+	if d.paused || d.isCounting() {
+		return known
+	}
+	return max(known, d.cursor.at) + d.cursor.page
+}
+
+func (d *dataTab) isCounting() bool { return d.state.Where != "" && d.fetching.running() }
+
+func (d *dataTab) draw(a area) []string {
+	if d.state.Schema == nil {
+		if !d.fetching.running() && !d.paused {
+			d.fetch("opening", rows.Request{Rows: rows.Span{To: 2 * a.height}, Columns: rows.Span{To: a.width / 3}}, nil)
+		}
+		return problem(d.err, a.width)
+	}
+	top, foot := d.drawFilter(a.width), d.drawRemarks(a.width)
+	a = a.below(len(top) + len(foot))
+	view := d.cursor.show(d.count(), a.height-gridHeader)
+	var lines []string
+	if d.record != nil {
+		lines = d.record.draw(&d.grid, d.cursor.at, a)
+		d.cover(rows.Span{From: d.cursor.at, To: d.cursor.at + 1}, 0, rows.Span{To: d.state.Schema.NumFields()})
+	} else {
+		lines = d.grid.draw(view, d.cursor.at, a)
+		d.cover(view, d.cursor.page, d.grid.inView)
+	}
+	if d.state.Total == 0 && d.state.Damage == nil {
+		lines = append(lines, "", ink.Dim(map[bool]string{true: "There are no rows.", false: "No row matches."}[d.state.Where == ""]))
+	}
+	return slices.Concat(top, lines, make([]string, max(a.height-len(lines), 0)), foot)
+}
+
+// drawRemarks says what went wrong, or else what the reader decided.
+func (d *dataTab) drawRemarks(width int) (lines []string) {
+	const most = 3
+	switch s := &d.state; {
+	case d.err != nil:
+		lines = problem(d.err, width)
+	case s.Damage != nil:
+		lines = problem(s.Damage, width)
+	case s.Malformed != "":
+		lines = prose("! Malformed rows are left out. "+s.Malformed, width, ink.Warn)
+	case s.Note != "" && d.cursor.top == 0:
+		lines = prose(s.Note, width, ink.Dim)
+	}
+	return lines[:min(len(lines), most)]
+}
+
+// cover fetches what is in view, and a margin of rows, unless it is all there.
+func (d *dataTab) cover(view rows.Span, margin int, columns rows.Span) {
+	limit := rows.Last
+	if d.state.Total != formats.Unknown {
+		limit = d.state.Total
+	}
+	w, wanted := d.grid.window, view.Around(margin, limit)
+	isShown := w.Rows.Covers(view) && w.Columns.Covers(columns)
+	if d.fetching.running() && d.fetching.label == "" && !isShown {
+		d.fetching.label = "reading"
+	}
+	if d.fetching.running() || d.paused || wanted.Len() == 0 || isShown && w.Rows.Covers(wanted) {
+		return
+	}
+	label := "reading"
+	if isShown {
+		label = ""
+	}
+	d.fetch(label, rows.Request{Where: d.state.Where, Rows: wanted, Columns: columns}, nil)
+}
+
+// fetch replaces whatever is being read. Arrived, if not nil, is called when the first of the rows have.
+func (d *dataTab) fetch(label string, req rows.Request, arrived func()) {
+	d.fetching.drop()
+	d.err, d.paused = nil, false
+	receive := func(s rows.State) {
+		if d.fetching.label != "" || s.Settling {
+			d.fetching.label = activityOf(s, label)
+		}
+		if d.adopt(s); s.Window != nil && arrived != nil {
+			arrived()
+			arrived = nil
+		}
+	}
+	d.fetching = d.start(label, func(ctx context.Context, post func(posted)) error {
+		return d.reader.Fetch(ctx, req, func(s rows.State) { post(func() { receive(s) }) })
+	}, func(err error) {
+		_, isMisused := errors.AsType[*formats.UsageError](err)
+		switch d.paused = err != nil; {
+		case errors.Is(err, errStopped) && d.state.Schema != nil:
+			d.message = "Stopped."
+			if held := d.grid.window.Rows; held.Len() > 0 {
+				d.cursor.at = clamp(d.cursor.at, held.From, held.To-1)
+			}
+		case isMisused && req.Where != d.state.Where:
+			d.askFilter(req.Where, err)
+		default:
+			d.err = err
+		}
+	})
+}
+
+func activityOf(s rows.State, label string) string {
+	switch {
+	case s.Settling:
+		return "finding wider types"
+	case s.Where == "" && s.Seen > 0:
+		return "at row " + number(s.Seen)
+	case label == "":
+		return "reading"
+	}
+	return label
+}
+
+// adopt takes in a new state. The rows on screen stay until others come, unless the filter has changed.
+func (d *dataTab) adopt(s rows.State) {
+	if s.Where != d.state.Where || d.state.Schema == nil {
+		d.cursor.at, d.record = 0, nil
+		d.grid.show(s.Schema, new(rows.Window))
+	}
+	if d.state = s; s.Window != nil {
+		d.grid.show(s.Schema, s.Window)
+	}
+}
+
+func (d *dataTab) move(by int) {
+	d.paused, d.err = false, nil
+	switch by {
+	case far:
+		d.goTo(rows.Last)
+	case -far:
+		d.goTo(0)
+	default:
+		d.cursor.count = d.count()
+		d.cursor.move(by)
+	}
+}
+
+// goTo moves the cursor once the rows around it are there, so that the screen is never blank.
+func (d *dataTab) goTo(row int) {
+	if d.state.Total != formats.Unknown {
+		row = clamp(row, 0, d.state.Total-1)
+	}
+	page := d.cursor.page
+	arrive := func() { d.cursor.at, d.cursor.top = row, row-page/2 }
+	if d.grid.window.Rows.Has(row) {
+		if arrive(); !d.isCounting() {
+			d.fetching.drop()
+		}
+		return
+	}
+	around := rows.Span{From: row, To: row + 1}.Around(2*page, 2*rows.Last)
+	d.fetch("reading", rows.Request{Where: d.state.Where, Rows: around, Columns: d.grid.inView, Count: d.isCounting()}, arrive)
+}
+
+func (d *dataTab) askRow() {
+	d.dialog = &prompt{session: d.session, title: "Go to row", verb: "go", advice: "A number from 1, such as 1500, 1,500 or 1.5e3.", submit: func(text string) error {
+		row, err := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "", " ", "").Replace(text), 64)
+		if err != nil || !(row >= 1) {
+			return errors.New("give a number from 1")
+		}
+		d.goTo(int(min(row, rows.Last)) - 1)
+		return nil
+	}}
+}
+
+func (d *dataTab) askColumn() {
+	names := make([]string, len(d.grid.columns))
+	for i, c := range d.grid.columns {
+		names[i] = c.Name
+	}
+	d.dialog = newFinder(d.session, "Go to column", names, func(i int) { d.paused = false; d.grid.goTo(i) })
+}
+
+func (d *dataTab) copyValue() {
+	if v, row := d.grid.window.Cell(d.cursor.at, d.grid.at); v != nil && !v.HoldsNull(row) {
+		d.copy(string(render.Text(v)(nil, row)), "the value")
+	}
+}
+
+func (d *dataTab) bindings() []binding {
+	if d.state.Schema == nil {
+		return nil
+	}
+	if d.record != nil {
+		return append(d.record.bindings(),
+			binding{"right l", "next row", func() { d.move(1) }},
+			binding{"left h", "previous", func() { d.move(-1) }},
+			binding{"esc backspace", "grid", func() { d.record = nil }},
+			binding{"enter", "", func() { d.record = nil }},
+		)
+	}
+	keys := append(motions(d.cursor.page, d.move),
+		binding{"enter", "record", func() { d.record, d.paused = new(record), false }},
+		binding{"c", "column", d.askColumn},
+		binding{":", "row", d.askRow},
+		binding{"y", "", d.copyValue},
+	)
+	for _, b := range d.grid.bindings() {
+		keys = append(keys, binding{b.keys, b.hint, func() { d.paused = false; b.do() }})
+	}
+	if d.state.Where != "" {
+		keys = append(keys, binding{"esc backspace", "clear filter", func() { d.filter("") }})
+	}
+	return keys
+}
+
+func (d *dataTab) position() string {
+	if d.state.Schema == nil || d.count() == 0 {
+		return ""
+	}
+	total := number(d.state.Total)
+	if d.state.Total == formats.Unknown {
+		total = number(max(d.state.Seen, d.grid.window.Rows.To)) + "+"
+	}
+	row := "row " + number(d.cursor.at+1) + " of " + total
+	if d.record != nil {
+		return dotted(row, d.record.position())
+	}
+	var hidden string
+	if n := len(d.grid.columns) - len(d.grid.shown); n > 0 {
+		hidden = words.Count(n, "column") + " hidden"
+	}
+	return dotted(row, "column "+number(d.grid.at+1)+" of "+number(len(d.grid.columns)), hidden)
+}

@@ -1,0 +1,198 @@
+package browse
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/formats/all"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/storage"
+)
+
+// An export writes the rows that pass the filter, in the columns that are not hidden.
+type export struct {
+	worker
+	in   convert.Input
+	path line
+
+	stage    exportStage
+	job      *job
+	progress convert.Progress
+	report   convert.Report
+	err      error
+}
+
+type exportStage uint8
+
+const (
+	naming exportStage = iota
+	confirming
+	writing
+	written
+)
+
+func newExport(s *subject) *export {
+	d := s.data
+	e := &export{worker: worker{session: d.session, ctx: d.ctx}, in: convert.Input{
+		Paths: []string{s.name}, Format: d.Format, Text: d.Read.Text, Limits: d.Read.Limits,
+		Where: d.state.Where, Select: d.grid.selection(),
+	}}
+	e.in.Threads = d.Read.Threads
+	stem, _, _ := strings.Cut(baseOf(s.name), ".")
+	if stem == "" || isGlob(s.name) {
+		stem = "table"
+	}
+	e.path.set(stem + "-export" + all.Formats[0].Extensions[0])
+	return e
+}
+
+// destination is the path that was typed, as a shell would take it.
+func (e *export) destination() string {
+	path := e.path.String()
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
+}
+
+// command does the same from a shell.
+func (e *export) command() string {
+	parts := []string{"strata", "convert", draw.Operand(storage.Shown(e.in.Paths[0])), draw.Operand(storage.Shown(e.destination()))}
+	if parts = append(parts, e.Flags...); e.in.Where != "" {
+		parts = append(parts, "--where", e.in.Where)
+	}
+	if e.in.Select != nil {
+		var names strings.Builder
+		_ = csv.NewWriter(&names).WriteAll([][]string{e.in.Select}) // a builder never fails
+		parts = append(parts, "--select", strings.TrimSuffix(names.String(), "\n"))
+	}
+	if e.in.Overwrite {
+		parts = append(parts, "--overwrite")
+	}
+	return draw.Command(parts...)
+}
+
+// nextFormat gives the path the extension of the next format, or of the one before.
+func (e *export) nextFormat(by int) {
+	path, next := e.path.String(), 0
+	if format := all.ByExtension(path); format != nil {
+		next = (slices.Index(all.Formats, format) + by + len(all.Formats)) % len(all.Formats)
+		for all.ByExtension(path) != nil {
+			path = strings.TrimSuffix(path, filepath.Ext(path))
+		}
+	}
+	e.path.set(path + all.Formats[next].Extensions[0])
+	e.err = nil
+}
+
+func (e *export) run() {
+	in, out := e.in, convert.Output{Path: e.destination()}
+	if all.ByExtension(out.Path) == nil {
+		e.err = errors.New("the name must end in a format's extension; Tab adds one")
+		return
+	}
+	e.stage, e.err, e.progress = writing, nil, convert.Progress{Step: "starting"}
+	e.writing.Add(1)
+	e.job = e.start("exporting", func(ctx context.Context, post func(posted)) error {
+		defer e.writing.Done()
+		in.Progress = func(p convert.Progress) { post(func() { e.progress = p }) }
+		report, err := convert.Run(ctx, in, out)
+		post(func() { e.report = report })
+		return err
+	}, func(err error) {
+		switch {
+		case err == nil:
+			e.stage = written
+		case errors.Is(err, storage.ErrExists) && !in.Overwrite:
+			e.stage = confirming
+		default:
+			e.stage, e.err, e.in.Overwrite = naming, err, false
+		}
+	})
+}
+
+// interrupt waits for the job to answer, since it may have published the file just before.
+func (e *export) interrupt() { e.job.cancel(nil) }
+
+func (e *export) draw(width int) (string, []string) {
+	const mostCommandLines = 4
+	name := shown(e.destination())
+	var lines []string
+	switch e.stage {
+	case naming:
+		lines = append([]string{e.path.draw(width)}, e.drawFormats())
+		if errors.Is(e.err, context.Canceled) {
+			lines = append(lines, ink.Warn("Stopped. Nothing was written."))
+		} else {
+			lines = append(lines, problem(e.err, width)...)
+		}
+	case confirming:
+		lines = append(prose(name+" exists. Replace it?", width, ink.Warn), "")
+	case writing:
+		lines = []string{name, e.drawProgress(width)}
+	case written:
+		lines = append(prose(fmt.Sprintf("✓ Wrote %s, %s, to %s", words.Count(e.report.Rows, "row"), words.Size(e.report.Bytes), name), width, ink.Good), "")
+	}
+	command := hardWrap(draw.Fit(ink.Dim("$ ")+e.command(), mostCommandLines*width), width)
+	return "Export", append(lines, command...)
+}
+
+func (e *export) drawFormats() (text string) {
+	for _, format := range all.Formats {
+		if format == all.ByExtension(e.path.String()) {
+			text += accent(reverse(" " + format.Name + " "))
+		} else {
+			text += ink.Dim(" " + format.Name + " ")
+		}
+	}
+	return " " + text
+}
+
+func (e *export) drawProgress(width int) string {
+	p, cells := e.progress, width/3
+	figures := dotted(p.Step, words.Count(p.Rows, "row"), words.Size(p.Bytes)+" read")
+	if p.Fraction < 0 {
+		return figures
+	}
+	full := int(min(p.Fraction, 1) * float64(cells))
+	return accent(strings.Repeat("█", full)) + ink.Dim(strings.Repeat("░", cells-full)) + fmt.Sprintf(" %3.0f%%  ", 100*p.Fraction) + figures
+}
+
+func (e *export) edit(key, text string) {
+	if e.stage == naming {
+		e.path.edit(key, text)
+		e.err = nil
+	}
+}
+
+func (e *export) bindings() []binding {
+	copyCommand := func() { e.closeDialog(); e.copy(e.command(), "the command") }
+	switch e.stage {
+	case confirming:
+		return []binding{
+			{"y", "replace it", func() { e.in.Overwrite = true; e.run() }},
+			{"n esc", "keep it", func() { e.stage = naming }},
+		}
+	case writing:
+		return []binding{{"esc", "stop", e.interrupt}}
+	case written:
+		return []binding{{"enter esc q", "close", e.closeDialog}, {"y", "copy command", copyCommand}}
+	}
+	return []binding{
+		{"enter", "export", e.run},
+		{"tab", "next format", func() { e.nextFormat(1) }},
+		{"shift+tab", "", func() { e.nextFormat(-1) }},
+		{"ctrl+y", "copy command", copyCommand},
+		{"esc", "cancel", e.closeDialog},
+	}
+}

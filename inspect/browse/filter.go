@@ -1,0 +1,78 @@
+package browse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect/browse/internal/rows"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/pushdown/expr"
+)
+
+// askFilter asks for a condition, starting from one that may have been found at fault.
+func (d *dataTab) askFilter(where string, fault error) {
+	p := &prompt{
+		session: d.session, title: "Filter", verb: "filter", err: fault,
+		advice: "A condition in SQL, such as  total > 100 AND country IN ('FR', 'DE')",
+		submit: func(text string) error {
+			text = strings.TrimSpace(text)
+			err := expr.Check(nil, text)
+			if err == nil {
+				d.filter(text)
+			}
+			return err
+		},
+	}
+	if d.state.Schema != nil {
+		p.words = expr.ColumnNames(d.state.Schema.Fields())
+	}
+	p.line.set(where)
+	d.dialog = p
+}
+
+// filter scans to the end whatever is in view, for the sake of the count and the map.
+func (d *dataTab) filter(where string) {
+	req := rows.Request{Where: where, Rows: rows.Span{To: max(2*d.cursor.page, 1)}, Columns: d.grid.inView, Count: where != ""}
+	d.fetch("scanning", req, nil)
+}
+
+var fateMarks = [...]string{
+	rows.Ahead: ink.Dim("·"), rows.Skipped: ink.Dim("░"), rows.Read: ink.Warn("▒"), rows.Matched: ink.Good("█"),
+}
+
+// drawFilter draws the condition, and a map of the table's bytes that shows what it skipped.
+func (d *dataTab) drawFilter(width int) []string {
+	s := &d.state
+	if s.Where == "" {
+		return nil
+	}
+	matches := number(s.Seen) + " so far"
+	if s.Total != formats.Unknown {
+		matches = words.Count(s.Total, "match")
+	}
+	heading := apart(accent("where ")+render.Safe(s.Where), ink.Bold(matches), width)
+	if s.Skips == nil {
+		return []string{heading, "", ""}
+	}
+	var strip strings.Builder
+	for _, fate := range s.Skips.Map(width) {
+		strip.WriteString(fateMarks[fate])
+	}
+	var skipped []string
+	for _, kind := range []struct {
+		rows.Ratio
+		noun string
+	}{{s.Skips.Files, "file"}, {s.Skips.Groups, s.Skips.GroupKind}, {s.Skips.Pages, "page"}} {
+		if kind.Skipped > 0 {
+			skipped = append(skipped, number(kind.Skipped)+" of "+words.Count(kind.Of, kind.noun))
+		}
+	}
+	if skipped == nil {
+		skipped = []string{"nothing"}
+	}
+	legend := slices.Concat([]string{fateMarks[rows.Matched], ink.Dim("matched "), fateMarks[rows.Read], ink.Dim("read "), fateMarks[rows.Skipped]},
+		[]string{ink.Dim("skipped"), strings.Join(skipped, ", ")})
+	return []string{heading, strip.String(), strings.Join(legend, " ")}
+}

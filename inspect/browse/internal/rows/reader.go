@@ -1,0 +1,220 @@
+// Package rows gives a screen the rows that it asks for, from a table of any size, in bounded memory.
+//
+// Where the files say which rows lie where, it reads only those, and of a wide table only some columns.
+// Text and filtered rows have to be counted from the start: there it keeps one pass open, which goes on
+// as the screen does, and holds the last few megabytes. Going back further begins another pass.
+package rows
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/pushdown"
+)
+
+const (
+	mostHeld = 16 << 20 // decoded bytes in a window, unless the rows asked for take more
+
+	rowMargin, columnMargin = 512, 24 // how much is read around what was asked for
+
+	mostMalformed = 1000 // rows in a pass; beyond that the file is not what it was taken for
+)
+
+// Last is a row past the end of any table. Asking for it gives the last rows.
+const Last = 1 << 60
+
+// ErrMovedOn is the cause to cancel a Fetch with if another is to follow, which may then go on from there.
+var ErrMovedOn = errors.New("other rows are wanted")
+
+// A Request says what is wanted on the screen.
+type Request struct {
+	Where         string
+	Rows, Columns Span
+	Count         bool // go on to the end, to learn how many rows there are
+}
+
+// A State is what is known of the table, under one filter.
+type State struct {
+	Where  string
+	Schema *arrow.Schema // it may widen as text is read
+	Window *Window       // nil if there are no new rows to show
+
+	Format string // of the first file
+	Files  int
+	Bytes  int64
+
+	Total    int // rows, or formats.Unknown
+	Seen     int // how far the present pass has come
+	Settling bool
+	Skips    *Skips // nil without a filter
+
+	Note      string // the first thing that a reader decided and a user might not expect
+	Malformed string // the first row of text that was passed over
+	Damage    error  // what ends the rows early
+}
+
+// A Reader reads one file, folder or glob.
+type Reader struct {
+	ctx  context.Context
+	name string
+	opts pushdown.Options
+
+	bytesRead, malformedRows atomic.Int64
+	note, malformed          atomic.Pointer[string]
+
+	busy     sync.Mutex // held by a Fetch, and guards the rest
+	table    *pushdown.Table
+	seekable bool
+	state    State
+	scan     *pushdown.Scan
+	columns  Span // those that the scan yields
+	held     Window
+	pass     *pass
+	tally    *tally // of the first pass that reached the end, or else of the present one
+}
+
+// New returns a reader that opens the table when it is first asked for rows, and closes it when the context ends.
+func New(ctx context.Context, name string, opts pushdown.Options) *Reader {
+	r := &Reader{ctx: ctx, name: name, opts: opts}
+	r.opts.BytesRead = &r.bytesRead
+	r.opts.Read.Note = func(note string) { r.note.CompareAndSwap(nil, &note) }
+	r.opts.Reject = func(file string, row formats.Rejected) error {
+		r.malformed.CompareAndSwap(nil, new(fmt.Sprintf("%s: line %d: %s", file, row.Line, row.Reason)))
+		if r.malformedRows.Add(1) > mostMalformed {
+			return fmt.Errorf("more than %d rows are malformed", mostMalformed)
+		}
+		return nil
+	}
+	context.AfterFunc(ctx, func() {
+		r.busy.Lock()
+		defer r.busy.Unlock()
+		if r.endPass(); r.table != nil {
+			r.table.Close()
+		}
+	})
+	return r
+}
+
+// BytesRead counts what was read since the filter last changed. It may be called at any time.
+func (r *Reader) BytesRead() int64 { return r.bytesRead.Load() }
+
+// Fetch reads some rows, and reports the state whenever there is more to show. Calls take turns.
+func (r *Reader) Fetch(ctx context.Context, req Request, report func(State)) error {
+	r.busy.Lock()
+	defer r.busy.Unlock()
+	if err := cmp.Or(ctx.Err(), r.ctx.Err()); err != nil {
+		return err
+	}
+	if err := r.open(); err != nil {
+		return err
+	}
+	if r.scan == nil || req.Where != r.state.Where {
+		if r.endPass(); req.Where != r.state.Where {
+			r.bytesRead.Store(0)
+		}
+		if err := r.plan(ctx, req.Where, r.table.Plan); err != nil {
+			return err
+		}
+	}
+	if r.seekable && req.Where == "" {
+		err := r.seek(ctx, req)
+		report(r.snapshot(true))
+		return err
+	}
+	return r.stream(ctx, req, report)
+}
+
+func (r *Reader) open() (err error) {
+	if r.table != nil {
+		return nil
+	}
+	if r.table, err = pushdown.Open(r.ctx, []string{r.name}, r.opts); err != nil {
+		return err
+	}
+	files := r.table.Files()
+	r.state = State{Format: files[0].Format.Name, Files: len(files), Bytes: r.table.Bytes()}
+	r.seekable = r.table.Rows() != formats.Unknown && !slices.ContainsFunc(files, func(f *pushdown.File) bool { return f.Format.Text })
+	return nil
+}
+
+type planner func(context.Context, pushdown.Query) (*pushdown.Scan, error)
+
+// plan starts afresh, with a filter and every column. No pass may be running, since it may settle types.
+func (r *Reader) plan(ctx context.Context, where string, plan planner) (err error) {
+	query := pushdown.Query{Where: where}
+	if where != "" {
+		query.Observe = func(d pushdown.Decision) { r.pass.tally.observe(d) }
+	}
+	r.malformedRows.Store(0)
+	if r.scan, err = plan(ctx, query); err != nil {
+		return err
+	}
+	s := &r.state
+	s.Where, s.Schema, s.Total, s.Seen, s.Damage = where, r.scan.Schema(), formats.Unknown, 0, nil
+	if where == "" {
+		s.Total = int(r.table.Rows())
+	}
+	r.columns, r.held, r.tally = Span{0, s.Schema.NumFields()}, Window{}, nil
+	return nil
+}
+
+func (r *Reader) snapshot(withRows bool) State {
+	s := r.state
+	if withRows {
+		s.Window = r.held.share()
+	}
+	if s.Where != "" && r.tally != nil {
+		s.Skips = r.tally.snapshot()
+	}
+	s.Note, s.Malformed = *cmp.Or(r.note.Load(), new("")), *cmp.Or(r.malformed.Load(), new(""))
+	return s
+}
+
+// seek reads the rows asked for, and as many around them as the last window says there is room for.
+func (r *Reader) seek(ctx context.Context, req Request) error {
+	if err := r.narrow(ctx, req.Columns); err != nil {
+		return err
+	}
+	margin := 0
+	if r.held.size > 0 && req.Rows.Len() > 1 {
+		margin = min(rowMargin, int(mostHeld/2*int64(r.held.Rows.Len())/r.held.size))
+	}
+	past := max(req.Rows.To-r.state.Total, 0)
+	want := Span{req.Rows.From - past, req.Rows.To - past}.Around(margin, r.state.Total)
+	r.held = Window{Rows: Span{want.From, want.From}, Columns: r.columns}
+	return r.scan.ReadRange(ctx, formats.Range{From: int64(want.From), To: int64(want.To)}, func(batch arrow.RecordBatch) error {
+		r.held.add(batch)
+		return ctx.Err()
+	})
+}
+
+// narrow plans to read little more than some columns. They go by name, so a repeated name rules that out.
+func (r *Reader) narrow(ctx context.Context, wanted Span) error {
+	schema := r.state.Schema
+	wanted = wanted.Around(columnMargin, schema.NumFields())
+	if wanted == r.columns {
+		return nil
+	}
+	var names []string
+	for i := wanted.From; i < wanted.To; i++ {
+		if names = append(names, schema.Field(i).Name); len(schema.FieldIndices(schema.Field(i).Name)) > 1 {
+			wanted = Span{0, schema.NumFields()}
+		}
+	}
+	if wanted.Len() == schema.NumFields() {
+		names = nil
+	}
+	scan, err := r.table.Plan(ctx, pushdown.Query{Select: names})
+	if err == nil {
+		r.scan, r.columns = scan, wanted
+	}
+	return err
+}

@@ -1,0 +1,270 @@
+package browse
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
+)
+
+// A layoutTab walks down the layout tree a level at a time, beside a map of the bytes.
+type layoutTab struct {
+	worker
+	subject  *subject
+	path     []*level // from the root down
+	contents *contents
+}
+
+// A level is a node that has been entered.
+type level struct {
+	title string
+	read  func(context.Context) (branch, error)
+	loaded[branch]
+	cursor cursor
+}
+
+// A branch is a node with its children, and the file that it is in.
+type branch struct {
+	*formats.Node
+	summary *inspect.Summary
+	file    *inspect.File    // nil for a table,
+	members []inspect.Member // whose children are these
+	names   []string
+}
+
+func (t *layoutTab) here() *level { return t.path[len(t.path)-1] }
+
+func (t *layoutTab) draw(a area) []string {
+	s := t.subject
+	if !s.summarized(&t.worker) || s.summary.value.Summary == nil {
+		return problem(s.summary.err, a.width)
+	}
+	if sum := s.summary.value; t.path == nil {
+		t.path = []*level{{title: baseOf(s.name), read: func(ctx context.Context) (branch, error) { return s.root(ctx, sum) }}}
+	}
+	if t.contents != nil {
+		return t.contents.draw(&t.worker, a)
+	}
+	l := t.here()
+	l.need(&t.worker, "reading the layout", l.read)
+	tree, side := a, a
+	tree.width = min(a.width*11/20, 64)
+	side.width = a.width - tree.width - 3
+	if side.width < 24 {
+		return t.drawTree(a)
+	}
+	return beside(t.drawTree(tree), tree.width, ink.Dim(" │ "), t.drawSide(side), a.height)
+}
+
+// root is the top of a file's layout, or a table's files.
+func (s *subject) root(ctx context.Context, sum summary) (branch, error) {
+	src, _ := s.source() // the summary came from it
+	if src.file != nil {
+		return rootOf(ctx, src.file, sum.Summary)
+	}
+	b := branch{Node: &formats.Node{Kind: "table", Length: sum.Bytes}, summary: sum.Summary, members: sum.files}
+	for i, file := range sum.files {
+		n := b.Add("file", sum.Groups[i].Offset, file.Bytes).With("path", file.Path).With("format", file.Format)
+		if b.names = append(b.names, src.Files[i].Name); file.Problem != "" {
+			n.With("error", file.Problem)
+		} else if file.Rows != formats.Unknown {
+			n.With("rows", int64(file.Rows))
+		}
+	}
+	return b, nil
+}
+
+func rootOf(ctx context.Context, file *inspect.File, sum *inspect.Summary) (branch, error) {
+	root, err := file.Layout(ctx, inspect.Scope{}, 1)
+	return branch{Node: root, summary: sum, file: file}, err
+}
+
+// titleOf names a child.
+func (b *branch) titleOf(i int) string {
+	if b.file == nil {
+		return b.members[i].Path
+	}
+	title, _ := inspect.Title(b.Children[i])
+	return title
+}
+
+func (b *branch) canEnter(i int) bool { return b.file == nil || b.Children[i].HasMore() }
+
+// selected returns the child under the cursor, or nil.
+func (l *level) selected() *formats.Node {
+	if l.value.Node == nil || l.cursor.at >= len(l.value.Children) {
+		return nil
+	}
+	return l.value.Children[l.cursor.at]
+}
+
+func (t *layoutTab) drawTree(a area) (lines []string) {
+	const mostAbove = 5
+	above := t.path[max(len(t.path)-mostAbove, 0):]
+	for depth, l := range above {
+		lines = append(lines, spaces(depth)+accent("▾ ")+ink.Bold(render.Safe(l.title)))
+	}
+	l := t.here()
+	lines = append(lines, problem(l.err, a.width)...)
+	if l.value.Node == nil {
+		return lines
+	}
+	return append(lines, l.cursor.list(len(l.value.Children), a.below(len(lines)), func(i int) string {
+		n, mark, title := l.value.Children[i], "  ", render.Safe(l.value.titleOf(i))
+		if l.value.canEnter(i) {
+			mark = ink.Dim("▸ ")
+		}
+		if n.Kind == formats.Damaged {
+			title = ink.Bad(title)
+		}
+		return apart(spaces(len(above))+mark+title, words.Size(n.Length), a.width)
+	})...)
+}
+
+// drawSide maps the file and the present level, and describes the child under the cursor.
+func (t *layoutTab) drawSide(a area) []string {
+	l := t.here()
+	n := l.selected()
+	if n == nil {
+		return nil
+	}
+	sum, height := l.value.summary, clamp(a.height/8, 1, 4)
+	var lines []string
+	add := func(title string, offset, length int64, height int) {
+		lines = append(lines, ink.Dim(apart(render.Safe(title), words.Size(length), a.width)))
+		lines = append(lines, drawByteMap(sum.ByteMap(offset, length, a.width*height), n, a.width)...)
+	}
+	if l.value.Length == sum.Bytes {
+		add(l.title, 0, sum.Bytes, 2*height+1)
+	} else {
+		add(baseOf(sum.Name), 0, sum.Bytes, height)
+		add(l.title, l.value.Offset, l.value.Length, height)
+	}
+	lines = append(lines, ink.Dim(mapLegend), "")
+	described := *n
+	described.Details = slices.Concat([]formats.Detail{{Name: "offset", Value: n.Offset}, {Name: "length", Value: n.Length}}, firstRows(n.Details, a.height))
+	return append(lines, a.view().Node(&described, a.width)...)
+}
+
+// firstRows cuts tables to what a screen can show.
+func firstRows(details []formats.Detail, most int) []formats.Detail {
+	details = slices.Clone(details)
+	for i, d := range details {
+		if table, isTable := d.Value.(formats.Table); isTable {
+			table.Rows = table.Rows[:min(len(table.Rows), most)]
+			details[i].Value = table
+		}
+	}
+	return details
+}
+
+const mapLegend = "█ this  ▒░ data  # metadata"
+
+// drawByteMap gives each column a colour, and every other group or column a lighter shade.
+func drawByteMap(cells []inspect.Cell, chosen *formats.Node, width int) (lines []string) {
+	for row := range slices.Chunk(cells, width) {
+		var line strings.Builder
+		for _, c := range row {
+			key := max(c.Group, 0)
+			if c.Holds == inspect.HoldsColumn {
+				key = c.Column
+			}
+			switch {
+			case c.Offset < chosen.Offset+chosen.Length && chosen.Offset < c.Offset+max(c.Length, 1):
+				line.WriteString("█")
+			case c.Holds == inspect.HoldsDamage:
+				line.WriteString(ink.Bad("!"))
+			case c.Holds == inspect.HoldsMetadata:
+				line.WriteString(ink.Dim("#"))
+			default:
+				line.WriteString(ink.Series(key, [...]string{"▒", "░"}[key%2]))
+			}
+		}
+		lines = append(lines, draw.Fit(line.String(), width))
+	}
+	return lines
+}
+
+func (t *layoutTab) bindings() []binding {
+	if t.path == nil {
+		return nil
+	}
+	if t.contents != nil {
+		return append(t.contents.bindings(), binding{"esc backspace", "back", t.back})
+	}
+	l := t.here()
+	keys := l.cursor.bindings()
+	switch {
+	case l.selected() == nil:
+	case l.value.file == nil:
+		keys = append(keys, binding{"enter right l", "go in", t.enterFile})
+	case l.value.canEnter(l.cursor.at):
+		keys = append(keys, binding{"enter right l", "go in", t.enter}, binding{"v", "values and bytes", t.showContents})
+	default:
+		keys = append(keys, binding{"enter right l v", "values and bytes", t.showContents})
+	}
+	if len(t.path) > 1 {
+		keys = append(keys, binding{"esc backspace", "back", t.back}, binding{"left h", "", t.back})
+	}
+	return keys
+}
+
+func (t *layoutTab) enter() {
+	l := t.here()
+	b, n := l.value, l.selected()
+	t.path = append(t.path, &level{title: b.titleOf(l.cursor.at), read: func(ctx context.Context) (_ branch, err error) {
+		b.Node, err = n.Expand(ctx, 1)
+		return b, err
+	}})
+}
+
+func (t *layoutTab) enterFile() {
+	l := t.here()
+	name := l.value.names[l.cursor.at]
+	t.path = append(t.path, &level{title: l.value.titleOf(l.cursor.at), read: func(ctx context.Context) (branch, error) {
+		file, err := openUntil(t.ctx, name, t.Options.Options)
+		if err != nil {
+			return branch{}, err
+		}
+		sum, err := file.Outline(ctx, formats.Effort{})
+		if err != nil {
+			return branch{}, err
+		}
+		return rootOf(ctx, file, sum)
+	}})
+}
+
+func (t *layoutTab) showContents() {
+	l := t.here()
+	titles := []string{}
+	for _, above := range t.path[1:] {
+		titles = append(titles, above.title)
+	}
+	title := strings.Join(append(titles, l.value.titleOf(l.cursor.at)), " › ")
+	t.contents = &contents{title: title, file: l.value.file, node: l.selected()}
+}
+
+func (t *layoutTab) back() {
+	if t.contents != nil {
+		t.contents.close()
+		t.contents = nil
+		return
+	}
+	t.here().reset()
+	t.path = t.path[:len(t.path)-1]
+}
+
+func (t *layoutTab) position() string {
+	switch {
+	case t.path == nil:
+		return ""
+	case t.contents != nil:
+		return t.contents.position()
+	}
+	return t.here().cursor.position()
+}

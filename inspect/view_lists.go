@@ -1,0 +1,107 @@
+package inspect
+
+import (
+	"slices"
+
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
+)
+
+// ColumnList draws a header and then one line for every column, with as many of its figures as fit.
+func (v View) ColumnList(s *Summary) []string {
+	header := slices.Concat([]string{"column"}, storageHeader, valuesHeader)
+	if !s.Columnar {
+		header[1] = "decoded"
+	}
+	total, largest := s.columnBytes()
+	rows := make([][]string, len(s.Columns))
+	for i := range s.Columns {
+		c := &s.Columns[i]
+		cells := v.figureCells(&c.Figures, total, largest)
+		cells[1] = v.Series(i, cells[1])
+		rows[i] = append([]string{v.Dim(c.Branch) + render.Safe(c.Field.Name)}, cells...)
+	}
+	const share, ratio, least, most = 3, 4, 7, 8
+	return v.shedding("f"+storageLayout+valuesLayout, header, rows, []int{least, most}, []int{share, ratio})
+}
+
+// shedding is a grid that leaves out some of its columns, in the order given, while it is squeezed.
+func (v View) shedding(layout string, header []string, rows [][]string, spare ...[]int) []string {
+	lines, squeezed := v.grid(layout, header, rows, v.Cells())
+	if !squeezed || len(spare) == 0 {
+		return v.fit(lines)
+	}
+	for _, row := range rows {
+		for _, i := range spare[0] {
+			row[i] = ""
+		}
+	}
+	return v.shedding(layout, header, rows, spare[1:]...)
+}
+
+// ColumnByGroup draws the scope's column: its figures, and those of each group. Files name the groups of a table.
+func (v View) ColumnByGroup(s *Summary, files []Member) []string {
+	c := &s.Columns[s.Focus]
+	total, _ := s.columnBytes()
+	cells := v.figureCells(&c.Figures, total, total)
+	var facts []string
+	for i, name := range slices.Concat(storageHeader, valuesHeader) {
+		if name != "" && cells[i] != "" {
+			facts = append(facts, draw.Fit(v.Dim(name+" ")+cells[i], v.Cells()))
+		}
+	}
+	lines := slices.Concat(v.flow(v.Bold(render.Safe(c.Name)), typeAsStored(c)), words.Flow(facts, "   ", v.Cells()))
+
+	var rows [][]string
+	for _, g := range s.Groups {
+		if g.Column == nil {
+			continue
+		}
+		row := slices.Concat([]string{spell(g.Index), ""}, v.figureCells(g.Column, total, total))
+		if row[3], row[4] = "", ""; g.Rows != formats.Unknown {
+			row[1] = spell(g.Rows)
+		}
+		if files != nil {
+			row[0] = render.Safe(files[g.Index].Path)
+		}
+		rows = append(rows, row)
+	}
+	if len(rows) == 0 {
+		return lines
+	}
+	const ratio, encoding = 5, 6
+	header := slices.Concat([]string{words.Noun(s.GroupKind), "rows"}, storageHeader, valuesHeader)
+	return slices.Concat(lines, []string{""}, v.shedding("fr"+storageLayout+valuesLayout, header, rows, []int{ratio, encoding}))
+}
+
+// Profile draws a histogram and the commonest values.
+func (v View) Profile(p *Profile) []string {
+	distinct := "too many distinct values to count"
+	if p.Distinct != formats.Unknown {
+		distinct = words.Count(int64(p.Distinct), "distinct value")
+	}
+	lines := v.flow(words.Count(p.Rows, "row"), words.Count(p.Nulls, "null"), distinct)
+	lines = append(lines, v.frequencies("from", "r", p.Histogram, p.Rows, 0)...)
+	if len(p.Top) == 0 && p.Rows > p.Nulls || len(p.Top) == topValues && p.Top[0].Count == 1 {
+		return append(lines, "", v.Dim("No value is common."))
+	}
+	return append(lines, v.frequencies("top values", "f", p.Top, p.Rows, 1)...)
+}
+
+func (v View) frequencies(title, layout string, list []Frequency, total int64, colour int) []string {
+	if len(list) == 0 {
+		return nil
+	}
+	var most int64
+	for _, f := range list {
+		most = max(most, f.Count)
+	}
+	rows := make([][]string, len(list))
+	for i, f := range list {
+		bar := v.Series(colour, draw.Bar(float64(f.Count)/float64(most), v.Cells()/3))
+		rows[i] = []string{spell(f.Label[:min(len(f.Label), 4*v.Cells())]), spell(f.Count), words.Percent(f.Count, total), bar}
+	}
+	return append([]string{""}, v.shedding(layout+"rrl", []string{title, "rows", "share", ""}, rows)...)
+}
