@@ -80,21 +80,21 @@ func newForm(a, b arrow.DataType) *form {
 
 // speller returns what appends the spelling of a row of a column that has one of the two types.
 func (f *form) speller(v *column.View) render.Printer {
-	print, spell := render.Text(v), f.text
+	printed, spell := render.Text(v), f.text
 	switch verbatim := spelledAlike(f.a, f.b); {
 	case verbatim && (v.Shape == column.Bytes || v.Shape == column.Fixed && f.float == nil && arrow.TypeEqual(f.a, f.b)):
-		print, spell = func(dst []byte, row int) []byte { return append(dst, v.Bytes(row)...) }, appendText
+		printed, spell = func(dst []byte, row int) []byte { return append(dst, v.Bytes(row)...) }, appendText
 	case verbatim:
 		spell = appendText
 	case printsAsJSON(v.Type):
-		print, spell = render.JSON(v), f.json
+		printed, spell = render.JSON(v), f.json
 	}
 	var text []byte
 	return func(dst []byte, row int) []byte {
 		if v.HoldsNull(row) {
 			return append(dst, tagNull)
 		}
-		text = print(text[:0], row)
+		text = printed(text[:0], row)
 		return spell(dst, text)
 	}
 }
