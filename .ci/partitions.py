@@ -114,7 +114,7 @@ class Checks:
             hive = ds.partitioning(table.drop_columns("id").schema, flavor="hive")
             assert ds.dataset(kind, format=kind, partitioning=hive).sort_by("id").to_table().to_pylist() == rows, kind
         for kind in ("parquet", "csv"):
-            found = query(f"SELECT id, name, day, n FROM '{kind}/**/*.{kind}' ORDER BY id")
+            found = query(f"SELECT id, name, day, n::INT FROM '{kind}/**/*.{kind}' ORDER BY id")
             assert found == [tuple(row.values()) for row in rows], f"DuckDB on {kind}"
         local = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "127.0.0.1", "LC_ALL": "C.UTF-8",
                  "PYSPARK_PYTHON": str(self.spark_python)}

@@ -2,11 +2,11 @@ package convert
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/formats/evolve"
 	"github.com/strata/strata/internal/cast"
@@ -73,18 +73,31 @@ func (f *folderJob) textColumns() map[string]bool {
 	return names
 }
 
-// fit brings rows into line with the folder. Columns take its types where those are wider, since
-// other tools expect all files to agree. A compaction drops the columns that reading made up from
-// folders such as year={day:%Y}.
+// fit brings rows into line with the folder.
 func (f *folderJob) fit(schema *arrow.Schema, rows pipeline.Rows) (*arrow.Schema, pipeline.Rows) {
-	there, fields := f.columnsThere(), schema.Fields()
-	asItIs := len(f.in.Derive)+len(f.in.GroupBy)+len(f.in.Aggregates)+len(f.in.Select) == 0 && f.in.Schema == nil
-	if len(there) > 0 && f.compacts() && asItIs && f.plan.Template == f.Manifest.Template && !f.Mode.Keeps() {
-		fields = slices.DeleteFunc(fields, func(field arrow.Field) bool { return there[field.Name] == nil })
+	there := f.columnsThere()
+	switch asItIs := len(f.in.Derive)+len(f.in.GroupBy)+len(f.in.Aggregates)+len(f.in.Select) == 0 && f.in.Schema == nil; {
+	case f.Mode.Keeps():
+		return widened(schema, rows, there)
+	case len(there) == 0 || !f.compacts() || !asItIs || f.plan.Template != f.Manifest.Template:
+		return schema, rows
 	}
+	// A compaction drops the columns that reading made up from folders such as year={day:%Y}.
+	var columns []pipeline.Column
+	for i, field := range schema.Fields() {
+		if there[field.Name] != nil {
+			columns = append(columns, pipeline.Column{Field: field, Path: formats.Path{i}})
+		}
+	}
+	return pipeline.Select(schema, rows, columns)
+}
+
+// widened gives columns the folder's types where those are wider, since other tools expect all files to agree.
+func widened(schema *arrow.Schema, rows pipeline.Rows, there map[string]arrow.DataType) (*arrow.Schema, pipeline.Rows) {
+	fields := schema.Fields()
 	for i, field := range fields {
 		old := there[field.Name]
-		if !f.Mode.Keeps() || old == nil || arrow.IsNested(old.ID()) {
+		if old == nil || arrow.IsNested(old.ID()) {
 			continue
 		}
 		if wider := types.Widen(old, field.Type); field.Type.ID() == arrow.NULL || wider != nil && arrow.TypeEqual(wider, old) {
@@ -95,5 +108,5 @@ func (f *folderJob) fit(schema *arrow.Schema, rows pipeline.Rows) (*arrow.Schema
 	if fitted.Equal(schema) {
 		return schema, rows
 	}
-	return fitted, pipeline.Transform(rows, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, fitted) })
+	return fitted, pipeline.Transform(rows, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.InOrder(batch, fitted) })
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/storage"
 )
 
 // A Balancer decides which files each partition gets. Its rounds of tasks go on until none is left:
@@ -60,6 +61,9 @@ func (j *Job) NewBalancer(mapped [][]Partition, earlier *manifest.Manifest) (*Ba
 	}
 	b := &Balancer{job: j}
 	b.parts = slices.SortedFunc(maps.Values(byFolder), func(a, b *part) int { return cmp.Compare(a.Folder, b.Folder) })
+	if storage.IgnoresCase && j.site().disk != nil {
+		b.keepApart(j.Claim.Taken)
+	}
 	b.fixCounts(earlier)
 	for i, p := range b.parts {
 		p.rows, p.bytes = totals(p.Slabs)

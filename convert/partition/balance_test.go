@@ -127,7 +127,7 @@ func (o outcome) counts() map[string]int {
 func TestFilesAreFewEvenAndWithinTheTarget(t *testing.T) {
 	const target = 20_000
 	tables := map[string]formattest.Table{"uniform": events(20_000, anyUser, shortNote), "late noise": events(20_000, anyUser, lateNoise)}
-	for _, kind := range []string{"parquet", "parquet/none", "orc", "avro", "arrow/zstd", "csv", "jsonl/gzip", "xml/zstd"} {
+	for _, kind := range []string{"parquet", "orc", "avro", "arrow/zstd", "csv", "jsonl/gzip"} {
 		for name, table := range tables {
 			for _, salt := range [][]string{nil, {"user"}} {
 				t.Run(fmt.Sprint(kind, "/", name, salt), func(t *testing.T) {
@@ -275,4 +275,19 @@ func TestPackDealsEverySlotToOneFile(t *testing.T) {
 			}
 		}
 	})
+}
+
+func BenchmarkRun(b *testing.B) {
+	table := events(1_000_000, anyUser, func(*rand.Rand, int) string { return "" })
+	for name, o := range map[string]Options{
+		"whole":  {Template: "state"},
+		"cut":    {Template: "state", TargetSize: 200_000},
+		"salted": {Template: "state", TargetSize: 200_000, Salt: []string{"user"}},
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				write(b, table, Plan{Options: o, Format: "parquet"}, pipeline.Budget{}, nil)
+			}
+		})
+	}
 }

@@ -47,7 +47,8 @@ type Claim struct {
 	Mode   Mode   `json:"mode"`
 	Method method `json:"method"`
 
-	Committed []string `json:"committed,omitempty"`
+	Committed []string `json:"committed,omitempty"` // runs
+	Taken     []string `json:"taken,omitempty"`     // the partitions that may stay, where names ignore case
 
 	// Rivals are the runs that had begun and not ended. They may be dead, and nothing tells for sure.
 	// This run's commit makes theirs impossible, and only then are their files removed.
@@ -189,6 +190,11 @@ func (d *Destination) note(ctx context.Context, files []storage.Info) (err error
 	case d.Mode == Create && len(d.Committed) > 0:
 		return errors.New("it already exists; --overwrite replaces it, --append adds to it, and --overwrite-partitions replaces those that get rows")
 	case d.Mode.Keeps():
+		if storage.IgnoresCase {
+			for _, run := range d.Manifest.Runs {
+				d.Taken = append(d.Taken, foldersOf(pathsOf(run))...)
+			}
+		}
 		return nil
 	}
 	return d.checkOwned(ctx, d.Manifest, files, func(string) bool { return true })

@@ -67,7 +67,7 @@ func (j *Job) mapTo(ctx context.Context, out io.Writer, rows pipeline.Rows, atte
 	m := &mapper{router: newRouter(j), out: out, attempt: attempt}
 	err := pipeline.Each(ctx, rows, func(batch arrow.RecordBatch) error {
 		defer batch.Release()
-		if err := m.add(batch); err != nil || m.held < j.budget.Memory/8 {
+		if err := m.add(batch); err != nil || m.held < m.room() {
 			return err
 		}
 		return m.flush(ctx)
@@ -76,6 +76,13 @@ func (j *Job) mapTo(ctx context.Context, out io.Writer, rows pipeline.Rows, atte
 		err = m.flush(ctx)
 	}
 	return m.partitions, err
+}
+
+// room is how much to hold before writing. It grows with the job, since each writing may add a
+// slab to every partition.
+func (m *mapper) room() int64 {
+	const least = 16 << 20
+	return min(max(m.written/2, least), m.job.budget.Memory/8)
 }
 
 func (m *mapper) add(batch arrow.RecordBatch) error {

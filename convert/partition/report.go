@@ -132,7 +132,7 @@ func (b *Balancer) remarks() []string {
 	remark(indivisible+" is heavier than --target-size, so its file is too", func(p *part) bool {
 		return p.fixed == 0 && slices.ContainsFunc(p.tried[p.best], func(s Share) bool { return s.Whole && s.Bytes > target })
 	})
-	remark("the files are uneven, since "+indivisible+" cannot be cut", func(p *part) bool {
+	remark("no cut was found that makes even files of the target size", func(p *part) bool {
 		return p.fixed == 0 && len(p.kept) > 1 && p.flaw(p.best, target) > 0.05
 	})
 	remark("there are fewer files than were asked for, since "+indivisible+" cannot be cut", func(p *part) bool { return len(p.kept) < p.fixed })

@@ -114,3 +114,18 @@ func TestKeysOfEveryTypeReadBack(t *testing.T) {
 		}
 	})
 }
+
+func TestFoldersThatDifferOnlyInCaseAreKeptApart(t *testing.T) {
+	b := new(Balancer)
+	for folder := range strings.FieldsSeq("k=US/n=a k=Us/n=a k=us/n=A k=us/n=a k=É%2F1 k=é%2F1") {
+		b.parts = append(b.parts, &part{Partition: Partition{Folder: folder}})
+	}
+	b.keepApart([]string{"k=us"})
+	var got []string
+	for _, p := range b.parts {
+		got = append(got, p.Folder)
+	}
+	if want := "k=%55%53/n=a k=%55%73/n=a k=us/n=A k=us/n=%61 k=É%2F1 k=%C3%A9%2F1"; strings.Join(got, " ") != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
