@@ -75,6 +75,11 @@ func (t *Table) Plan(ctx context.Context, q Query) (*Scan, error) {
 
 // cannotCheck says whether a file's types are a guess that the scan would not find out to be wrong.
 func (s *Scan) cannotCheck(in *File) bool {
+	if !in.Format.Text {
+		// INT96 and ORC timestamps are nanoseconds until a row proves too far off, and that row may be skipped.
+		// Settling a file that has none of those reads nothing.
+		return s.filter != nil
+	}
 	if !in.isGuessed() {
 		return false
 	}

@@ -97,6 +97,16 @@ func TestAFilterDoesNotRestOnAGuess(t *testing.T) {
 	check(t, Options{}, "in", Query{Where: "k = 1", Select: []string{"n"}}, "5.0")
 }
 
+// pyarrow wrote the file, with a row group for each of (1, 2024-03-01) and (2, 1600-01-01).
+func TestASkippedRowStillDecidesTheUnitOfTimestamps(t *testing.T) {
+	const name = "testdata/int96.parquet"
+	check(t, Options{}, name, Query{Where: "at = '1600-01-01'"}, `2,"1600-01-01T00:00:00"`)
+	got, err := query(open(t, Options{}, name), Query{Where: "id = 1"})
+	if err != nil || types.Name(got.Schema.Field(1).Type) != "timestamp(us)" {
+		t.Errorf("got %v, %v", got.Schema, err)
+	}
+}
+
 func TestTimesKeptAsTextAreInstantsInExpressions(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const early, late = "2024-03-01T23:30:00+09:00", "2024-03-01T20:00:00-05:00"
