@@ -13,6 +13,9 @@ var (
 	// ErrUnsupported marks a valid file that uses something strata does not read.
 	ErrUnsupported = errors.New("not supported")
 
+	// ErrLimit marks a file that is sound as far as was seen, but asks for more than the Limits allow.
+	ErrLimit = errors.New("raises the limit") // it ends a sentence that names the flag
+
 	// ErrEmpty means that a file has neither rows nor anything that would name its columns.
 	ErrEmpty = errors.New("the file is empty")
 
@@ -37,15 +40,15 @@ func Usage(format string, args ...any) error {
 
 // TooDeep is the error for nesting beyond the limit.
 func (l Limits) TooDeep() error {
-	return fmt.Errorf("values are nested more than %d deep; --max-depth raises the limit", l.Depth)
+	return fmt.Errorf("values are nested more than %d deep; --max-depth %w", l.Depth, ErrLimit)
 }
 
 // TooWide is the error for more columns than the limit.
 func (l Limits) TooWide() error {
-	return fmt.Errorf("there are more than %d columns; --max-columns raises the limit", l.Columns)
+	return fmt.Errorf("there are more than %d columns; --max-columns %w", l.Columns, ErrLimit)
 }
 
 // TooLong is the error for a text record beyond the limit.
 func (l Limits) TooLong() error {
-	return fmt.Errorf("a record is longer than %d bytes; --max-record-size raises the limit", l.RecordSize)
+	return fmt.Errorf("a record is longer than %d bytes; --max-record-size %w", l.RecordSize, ErrLimit)
 }

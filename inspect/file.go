@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -146,8 +145,7 @@ func (f *File) IsDamage(err error) bool {
 	if err == nil || misused || f.source.failed.Load() || slices.ContainsFunc(excuses, func(e error) bool { return errors.Is(err, e) }) {
 		return false
 	}
-	// Limits have no error value of their own.
-	return errors.Is(err, formats.ErrCorrupt) || f.Format != nil && !strings.HasSuffix(err.Error(), "raises the limit")
+	return errors.Is(err, formats.ErrCorrupt) || f.Format != nil && !errors.Is(err, formats.ErrLimit)
 }
 
 // Schema describes the rows. It is empty if Rows is nil.

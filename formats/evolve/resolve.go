@@ -117,7 +117,7 @@ func LeafTypes(wanted *arrow.Schema) map[string]arrow.DataType {
 			if !parse.CanPush(value) { // a fixed type would allow a struct no other fields
 				value = types.JSON
 			}
-			if t.KeyType().ID() == arrow.STRING {
+			if parse.CanPush(t.KeyType()) {
 				leaves[path] = arrow.MapOf(t.KeyType(), value)
 			}
 		default:

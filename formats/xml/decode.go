@@ -149,7 +149,7 @@ func (d *decoder) ownText(t *target, n *node) error {
 func push(t *target, cell []byte) bool {
 	switch {
 	case t.op != opCell:
-		return parse.Push(t.buf, cell) || pushTime(t.buf, trim(cell)) || pushShortest(t.buf, trim(cell))
+		return parse.Push(t.buf, cell)
 	case !t.cell.IsText():
 		return t.cell.Push(t.buf, trim(cell))
 	case t.cell.Empty && len(trim(cell)) < len(cell): // line ends around a gap leave it one

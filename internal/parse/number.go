@@ -153,7 +153,8 @@ func (n *Number) Float(bits int) (float64, bool) {
 		return f, n.printedBy(f, -1, bits) && n.printedBy(f, n.Digits-1, bits)
 	}
 	const mostDigits = 800 // a double has no more that are not zero
-	return f, n.Digits < mostDigits && (n.printedBy(f, n.Digits-1, bits) || n.Digits <= 17 && n.Digits > safeDigits && n.printedBy(f, -1, bits))
+	mayBeShortest := bits < 64 || n.Digits <= 17 && n.Digits > safeDigits
+	return f, n.Digits < mostDigits && (n.printedBy(f, n.Digits-1, bits) || mayBeShortest && n.printedBy(f, -1, bits))
 }
 
 // printedBy says whether f, printed with that many digits after the first, has n's value.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/big"
+	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -60,11 +61,31 @@ func (p *period) push(b *column.Buffer) bool {
 		value := arrow.MonthDayNanoInterval{Months: int32(p.months.Int64()), Days: int32(p.days.Int64()), Nanoseconds: p.nanos.Int64()}
 		return pushIf(b, value, isInt32(&p.months) && isInt32(&p.days) && p.nanos.IsInt64())
 	}
-	ticks := new(big.Int).Mul(&p.days, big.NewInt(int64(24*time.Hour)))
-	_, rest := ticks.QuoRem(ticks.Add(ticks, &p.nanos), big.NewInt(int64(t.Unit.Multiplier())), new(big.Int))
-	return pushIf(b, ticks.Int64(), p.months.Sign() == 0 && rest.Sign() == 0 && ticks.IsInt64())
+	nanos := new(big.Int).Mul(&p.days, big.NewInt(int64(24*time.Hour)))
+	ticks, exact := ticksOf(nanos.Add(nanos, &p.nanos), t.Unit)
+	return pushIf(b, ticks, exact && p.months.Sign() == 0)
 }
 
 func isInt32(n *big.Int) bool {
 	return n.IsInt64() && n.Int64() >= math.MinInt32 && n.Int64() <= math.MaxInt32
+}
+
+// pushLongClock adds a time that lies outside the day, such as -25:00:00, which other writers allow.
+func pushLongClock(b *column.Buffer, text []byte) bool {
+	text, negative := bytes.CutPrefix(text, []byte("-"))
+	hours, rest, _ := bytes.Cut(text, []byte(":"))
+	within, isClock := Clock(append([]byte("00:"), rest...))
+	count, err := strconv.ParseUint(string(hours), 10, 64)
+	nanos := new(big.Int).SetUint64(count)
+	nanos.Mul(nanos, big.NewInt(int64(time.Hour))).Add(nanos, big.NewInt(within.Seconds*1e9+int64(within.Nanos)))
+	if negative {
+		nanos.Neg(nanos)
+	}
+	ticks, exact := ticksOf(nanos, b.Type.(arrow.TemporalWithUnit).TimeUnit())
+	return isClock && len(rest) >= len("00:00") && err == nil && exact && (b.Width == 8 || ticks == int64(int32(ticks))) && pushLow(b, uint64(ticks))
+}
+
+func ticksOf(nanos *big.Int, unit arrow.TimeUnit) (int64, bool) {
+	ticks, rest := new(big.Int).QuoRem(nanos, big.NewInt(int64(unit.Multiplier())), new(big.Int))
+	return ticks.Int64(), rest.Sign() == 0 && ticks.IsInt64()
 }

@@ -37,8 +37,11 @@ func Push(b *column.Buffer, text []byte) bool {
 		return ok && m.isInRangeOf(b.Type) && m.Push(b)
 	case id == arrow.TIME32 || id == arrow.TIME64:
 		m, ok := Clock(Trim(text))
+		if !ok {
+			return pushLongClock(b, Trim(text))
+		}
 		ticks, exact := m.Ticks(b.Type.(arrow.TemporalWithUnit).TimeUnit())
-		return ok && exact && pushLow(b, uint64(ticks))
+		return exact && pushLow(b, uint64(ticks))
 	case id == arrow.DURATION || id == arrow.INTERVAL_MONTH_DAY_NANO:
 		p, ok := readPeriod(Trim(text))
 		return ok && p.push(b)
@@ -63,7 +66,7 @@ func (n *Number) Push(b *column.Buffer) bool {
 	case *arrow.Float16Type:
 		f, ok := n.Float(32)
 		half := types.HalfOf(f)
-		return pushIf(b, half, ok && (n.Special || n.Digits == 0 || n.printedBy(half.Float(), n.Digits-1, 32)))
+		return pushIf(b, half, ok && (n.Special || n.Digits == 0 || n.printedBy(half.Float(), len(n.appendSignificant(nil))-1, 32)))
 	case *arrow.Decimal128Type:
 		value, ok := n.Decimal(int(t.Precision), int(t.Scale))
 		words := value.Array()
