@@ -84,7 +84,7 @@ func (t *Table) list(ctx context.Context, name string) error {
 	}
 	files, err := manifest.List(ctx, name)
 	for _, listed := range files {
-		t.inputs = append(t.inputs, &File{Name: listed.Name, listed: listed, folders: folderValues(listed)})
+		t.inputs = append(t.inputs, &File{Name: storage.Shown(listed.Name), listed: listed, folders: folderValues(listed)})
 		if listed.Note != "" && t.opts.Read.Note != nil {
 			t.opts.Read.Note(listed.Note)
 		}

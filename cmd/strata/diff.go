@@ -14,6 +14,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/storage"
 )
 
 // As diff(1) ends.
@@ -53,7 +54,7 @@ func (a *app) diffCommand() *cobra.Command {
 		if *asJSON {
 			err = printJSON(result)
 		} else {
-			_, err = os.Stdout.WriteString(diffText(result, args[0], args[1], styleOf(os.Stdout)))
+			_, err = os.Stdout.WriteString(diffText(result, storage.Shown(args[0]), storage.Shown(args[1]), styleOf(os.Stdout)))
 		}
 		switch {
 		case !result.Same: // even if nobody reads the report

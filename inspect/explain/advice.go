@@ -92,7 +92,7 @@ func rewrite(in convert.Input, output string, column *expr.Column) string {
 }
 
 func sortedName(inputs []string, file *pushdown.File) string {
-	if len(inputs) > 1 || inputs[0] != file.Name {
+	if len(inputs) > 1 || storage.Shown(inputs[0]) != file.Name {
 		return "sorted"
 	}
 	stem, _, _ := strings.Cut(filepath.Base(file.Name), ".")

@@ -13,6 +13,7 @@ import (
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/pushdown"
 )
 
@@ -126,6 +127,8 @@ func Run(ctx context.Context, in convert.Input) (*Report, error) {
 	if in.Limit != nil && in.Where == "" {
 		opts.Read.Text.MaxRows = max(*in.Limit, 1)
 	}
+	var traffic storage.Traffic
+	ctx = storage.Metered(ctx, &traffic)
 	table, err := pushdown.Open(ctx, in.Paths, opts)
 	if err != nil {
 		return nil, err
@@ -149,6 +152,14 @@ func Run(ctx context.Context, in convert.Input) (*Report, error) {
 		}
 	}
 	report.RowsMatched = rows
+	if traffic.Requests.Load() > 0 { // over a network, the totals are what really crossed it
+		report.Requests, report.BytesRead = traffic.Requests.Load(), traffic.Bytes.Load()
+		for _, file := range report.Inputs {
+			if storage.IsLocal(file.Name) {
+				report.Requests, report.BytesRead = report.Requests+file.Requests, report.BytesRead+file.BytesRead
+			}
+		}
+	}
 	report.Advice = advise(in, report, table.Files(), files)
 	return report, nil
 }
