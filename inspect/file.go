@@ -68,14 +68,18 @@ func (s *source) ReadAt(p []byte, offset int64) (int, error) {
 
 // Open opens one file, which must be closed. Damage is no error: the file shows what it can.
 func Open(ctx context.Context, name string, opts Options) (*File, error) {
-	f := &File{Name: storage.Shown(name), quick: opts.Quick}
+	return openEntry(ctx, storage.Entry{Name: name}, opts)
+}
+
+func openEntry(ctx context.Context, entry storage.Entry, opts Options) (*File, error) {
+	f := &File{Name: storage.Shown(entry.Name), quick: opts.Quick}
 	var object storage.Object
 	var err error
-	if name == storage.Standard {
+	if entry.Name == storage.Standard {
 		f.Name = "standard input"
 		object, err = storage.Spool(ctx, opts.Stdin)
 	} else {
-		object, err = storage.Open(ctx, name)
+		object, err = entry.Open(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Name, err)

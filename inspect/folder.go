@@ -37,6 +37,11 @@ func List(ctx context.Context, name string) (Listing, error) {
 // IsFile says whether the name was that of one file.
 func (l Listing) IsFile() bool { return len(l.Files) == 1 && l.Files[0].Name == l.Name }
 
+// Open opens one of the files, with no request for what listing it has told.
+func (l Listing) Open(ctx context.Context, i int, opts Options) (*File, error) {
+	return openEntry(ctx, l.Files[i].Entry, opts.forFile(&l.Files[i]))
+}
+
 // A Folder is many files at a glance.
 type Folder struct {
 	Name   string `json:"name"`
@@ -108,7 +113,7 @@ func SummarizeFolder(ctx context.Context, list Listing, opts Options, visit func
 		if listed.Note != "" && opts.Read.Note != nil {
 			opts.Read.Note(listed.Note)
 		}
-		f, err := Open(ctx, listed.Name, opts.forFile(listed))
+		f, err := list.Open(ctx, i, opts)
 		if err != nil {
 			m.Problem = strings.TrimPrefix(err.Error(), m.Name+": ")
 			return fatal(ctx, err)

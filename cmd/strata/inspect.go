@@ -74,7 +74,7 @@ func (a *app) inspectCommand() *cobra.Command {
 		// A first look should not download a whole file.
 		opts.Quick = !storage.IsLocal(args[0]) && !asked.asJSON && !asked.goesInside()
 		if list.IsFile() {
-			return asked.file(cmd.Context(), args[0], opts)
+			return asked.file(cmd.Context(), list, opts)
 		}
 		return asked.folder(cmd.Context(), list, opts)
 	}
@@ -154,8 +154,8 @@ func (i *inspection) layoutDepth(f *inspect.File) int {
 	return 0
 }
 
-func (i *inspection) file(ctx context.Context, name string, opts inspect.Options) error {
-	f, err := inspect.Open(ctx, name, opts)
+func (i *inspection) file(ctx context.Context, list inspect.Listing, opts inspect.Options) error {
+	f, err := list.Open(ctx, 0, opts)
 	if err != nil {
 		return err
 	}
