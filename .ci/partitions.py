@@ -170,8 +170,9 @@ class Checks:
         small = self.measure("convert", self.events, "small", *flags)
         large = self.measure("convert", "large.tsv", "large", *flags)
         print(f"  once {small}\n  tenfold {large}")
-        [(rows, events)], [tenfold] = (query(f"SELECT count(*), sum(n) FROM '{out}/**/*.tsv'") for out in ("small", "large"))
-        assert tenfold == (10 * rows, 10 * events), "the counts differ"
+        totals = "SELECT count(*), sum(n) FROM '{}/**/*.tsv'"
+        [(rows, events)] = query(totals.format("small"))
+        assert query(totals.format("large")) == [(10 * rows, 10 * events)], "the counts differ"
         assert large.peak_mib < 768 and large.seconds <= 13 * small.seconds
 
     def kills(self) -> None:

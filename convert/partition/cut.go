@@ -2,8 +2,10 @@ package partition
 
 import (
 	"cmp"
+	"container/heap"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/strata/strata/internal/pool"
 )
@@ -57,10 +59,12 @@ func (p *profile) pack(files int) (shares []Share, loads []float64) {
 
 	// The heaviest first, each to the lightest file.
 	slices.SortStableFunc(lumps, func(a, b int) int { return cmp.Compare(p.weights[b], p.weights[a]) })
+	queue := lightestFirst{numbers(files), loads}
 	for _, slot := range lumps {
-		lightest := slices.Index(loads, slices.Min(loads))
+		lightest := queue.IntSlice[0]
 		owners[slot] = int32(lightest)
 		loads[lightest] += p.weights[slot]
+		heap.Fix(&queue, 0)
 	}
 
 	// The others fill the lighter files to one level, a stretch each. No file stays empty.
@@ -85,13 +89,28 @@ func (p *profile) pack(files int) (shares []Share, loads []float64) {
 
 // belowLevel returns the files, lightest first, that what remains of a total raises to one level.
 func belowLevel(loads []float64, total float64) (open []int, level float64) {
-	open = make([]int, len(loads))
-	for i := range open {
-		open[i] = i
-	}
+	open = numbers(len(loads))
 	slices.SortStableFunc(open, func(a, b int) int { return cmp.Compare(loads[a], loads[b]) })
 	for len(open) > 1 && loads[open[len(open)-1]] > max(total/float64(len(open)), 0) {
 		total, open = total-loads[open[len(open)-1]], open[:len(open)-1]
 	}
 	return open, total / float64(len(open))
 }
+
+func numbers(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// lightestFirst is a heap of files that neither grows nor shrinks.
+type lightestFirst struct {
+	sort.IntSlice
+	loads []float64
+}
+
+func (h *lightestFirst) Less(i, j int) bool { return h.loads[h.IntSlice[i]] < h.loads[h.IntSlice[j]] }
+func (h *lightestFirst) Push(any)           {}
+func (h *lightestFirst) Pop() any           { return nil }

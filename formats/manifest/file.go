@@ -23,6 +23,10 @@ type File struct {
 	// Written is nil unless the file is known to be as strata wrote it.
 	Written *Written
 
+	// Origin is how strata wrote the file, even if it has changed since. It still tells how to read
+	// text that has no header, and vouches for nothing.
+	Origin *Written
+
 	Rows  int64 // or formats.Unknown, where Written is nil
 	Bytes int64 // likewise
 

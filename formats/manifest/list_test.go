@@ -104,6 +104,9 @@ func TestListDoesNotVouchForAChangedFile(t *testing.T) {
 	put(t, first, "8\n9\n")
 	must(t, os.Chtimes(first, time.Unix(1, 0), time.Unix(1, 0))) // the clock may not have ticked since the stamp
 	expect(t, "out", "k:utf8=01 -1 <nil>")
+	if files, _ := List(t.Context(), "out"); !files[0].Origin.NoHeader {
+		t.Error("its dialect is forgotten")
+	}
 }
 
 func TestListReadsPastADamagedManifest(t *testing.T) {

@@ -56,8 +56,8 @@ func (f *folder) vouch(ctx context.Context, store storage.Store) (complete bool,
 	for _, m := range f.members {
 		switch standing, record := f.index.Find(m.path); standing {
 		case Listed:
-			m.record, m.Written = record, written[f.index.byName[path.Base(m.path)].run]
-			m.Keys, listed = m.Written.keys(record.Values), append(listed, m)
+			m.record, m.Origin = record, written[f.index.byName[path.Base(m.path)].run]
+			m.Keys, listed = m.Origin.keys(record.Values), append(listed, m)
 		case Foreign:
 			var known bool
 			if m.Keys, known = byFolder[path.Dir(m.path)]; !known && len(written) > 0 {
@@ -72,19 +72,17 @@ func (f *folder) vouch(ctx context.Context, store storage.Store) (complete bool,
 	})
 }
 
-// confirm keeps what is said of a listed file only if it has not changed. A copy of a binary file
+// confirm vouches for a listed file only if it has not changed. A copy of a binary file
 // is not read to find out, since its own footer says as much.
 func (m member) confirm(ctx context.Context, store storage.Store, info storage.Info) (err error) {
 	same := m.record.Untouched(info)
-	if format, _ := all.Named(m.Written.Format); !same && format != nil && format.Text {
+	if format, _ := all.Named(m.Origin.Format); !same && format != nil && format.Text {
 		if same, err = m.record.Intact(ctx, store, m.Name, info); err != nil {
 			return fmt.Errorf("%s: %w", m.path, err)
 		}
 	}
 	if same {
-		m.Rows, m.Bytes = m.record.Rows, m.record.Bytes
-	} else {
-		m.Written = nil
+		m.Written, m.Rows, m.Bytes = m.Origin, m.record.Rows, m.record.Bytes
 	}
 	return nil
 }
