@@ -63,13 +63,21 @@ func (d *destination) openToAppend(ctx context.Context, in Input) error {
 	return err
 }
 
-// textColumns names the columns that are text in the existing file, and so must stay text in the input.
-func (d *destination) textColumns() map[string]bool {
-	if d.existing == nil {
-		return nil
+// expect has text input read the way that the existing file needs: by the types that it declares,
+// or, if it is text too, with its columns of text staying so.
+func (d *destination) expect(in *Input) {
+	switch {
+	case d.existing == nil:
+	case d.format.Text || len(in.GroupBy)+len(in.Aggregates) > 0:
+		in.Text.KeepText = stringColumns(d.existing.Schema)
+	default:
+		in.expected = d.existing.Schema
 	}
+}
+
+func stringColumns(schema *arrow.Schema) map[string]bool {
 	names := map[string]bool{}
-	for path, t := range evolve.LeafTypes(d.existing.Schema) {
+	for path, t := range evolve.LeafTypes(schema) {
 		names[path] = t.ID() == arrow.STRING
 	}
 	return names

@@ -51,6 +51,8 @@ type Input struct {
 	// several times a second. Either may be nil, and is called from other goroutines.
 	Note     func(message string)
 	Progress func(Progress)
+
+	expected *arrow.Schema // of the file that the rows are appended to
 }
 
 // Output says where a job writes, and how. Only Path is needed.
@@ -95,7 +97,7 @@ func Run(ctx context.Context, in Input, out Output) (Report, error) {
 	}
 	defer dst.Abort()
 	in.Text.KeepOffsets = in.Text.KeepOffsets || dst.format.Text && out.NewWriter == nil
-	in.Text.KeepText = dst.textColumns()
+	dst.expect(&in)
 	j, err := start(ctx, in, out.Path)
 	if err != nil {
 		return Report{}, err

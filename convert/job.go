@@ -30,6 +30,7 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 	opts := pushdown.Options{
 		Read:      formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note},
 		Schema:    in.Schema,
+		Expected:  in.expected,
 		Format:    in.Format,
 		Stdin:     in.Stdin,
 		BytesRead: &j.meter.bytes,

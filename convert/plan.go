@@ -45,7 +45,8 @@ func (j *job) query() pushdown.Query {
 func (j *job) plan(ctx context.Context, settled bool) (*plan, error) {
 	j.meter.begin("checking types", j.table.Bytes(), formats.Unknown)
 	planScan := j.table.Plan
-	if settled {
+	// A filter with a limit may stop before the row that would prove a guess wrong.
+	if settled = settled || j.Limit != nil && j.Where != ""; settled {
 		planScan = j.table.Settle
 	}
 	scan, err := planScan(ctx, j.query())

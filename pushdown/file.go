@@ -1,6 +1,7 @@
 package pushdown
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,8 +125,8 @@ func (w watched) ReadAt(p []byte, offset int64) (int, error) {
 func (t *Table) readOptions(in *File, maxRows int64) formats.ReadOptions {
 	opts := t.opts.Read
 	opts.Text.MaxRows = maxRows
-	if t.opts.Schema != nil {
-		opts.Text.Types = evolve.LeafTypes(t.opts.Schema)
+	if declared := cmp.Or(t.opts.Schema, t.opts.Expected); declared != nil {
+		opts.Text.Types = evolve.LeafTypes(declared)
 		maps.Copy(opts.Text.Types, t.opts.Read.Text.Types)
 	}
 	if w := in.listed.Written; w != nil {

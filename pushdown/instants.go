@@ -75,13 +75,5 @@ func readMoment(text []byte, pattern *parse.Pattern) (parse.Moment, bool) {
 			return m, true
 		}
 	}
-	if m, ok := parse.ISO(text); ok {
-		return m, true
-	}
-	byDay, dayFirst := parse.Spelled(text, parse.DayFirst)
-	byMonth, monthFirst := parse.Spelled(text, parse.MonthFirst)
-	if !dayFirst {
-		return byMonth, monthFirst
-	}
-	return byDay, !monthFirst || byDay == byMonth
+	return parse.AnyMoment(text)
 }

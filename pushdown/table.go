@@ -33,6 +33,9 @@ type Options struct {
 	// Schema, if set, is what every file is read as, by the rules of package evolve.
 	Schema *arrow.Schema
 
+	// Expected, if set, gives the types that text is parsed as, in the columns that it has.
+	Expected *arrow.Schema
+
 	Format string    // empty means recognise each file
 	Stdin  io.Reader // what the name "-" reads
 
@@ -154,6 +157,9 @@ func (t *Table) openFirstRows(ctx context.Context, rows int64) error {
 
 // unify has the text files that infer types alike agree on them.
 func (t *Table) unify() error {
+	if t.opts.Schema != nil { // a column that a file lacks must be seen to, to get its default
+		return nil
+	}
 	families := map[formats.Unifier][]formats.File{}
 	for _, in := range t.files {
 		if unifier := in.Format.Unifier; unifier != nil && in.isInferred() {

@@ -54,8 +54,8 @@ func (a *app) convertCommand() *cobra.Command {
 		case report.Partition != nil:
 			return a.showPartitions(out.Path, report.Partition)
 		case a.console.isTerminal && out.Path != "-":
-			a.console.say(fmt.Sprintf("wrote %s: %s rows, %s, in %.2f s", storage.Shown(out.Path),
-				humanize.Comma(report.Rows), humanize.Bytes(uint64(report.Bytes)), time.Since(a.console.began).Seconds()))
+			a.console.say(fmt.Sprintf("wrote %s: %s, %s, in %.2f s", storage.Shown(out.Path),
+				counted(report.Rows, "row"), humanize.Bytes(uint64(report.Bytes)), time.Since(a.console.began).Seconds()))
 		}
 		return nil
 	}
@@ -96,7 +96,11 @@ const unlimitedWidth = 1 << 20
 
 // guardTerminal notices rows that are bound for a terminal.
 func (a *app) guardTerminal(out *convert.Output) {
-	if out.Path == "-" && isTerminal(os.Stdout) {
-		out.Terminal, out.Stdout = true, a.console
+	if out.Path != "-" {
+		return
+	}
+	// What goes down a pipe may well end up on the terminal, under the progress bar.
+	if info, err := os.Stdout.Stat(); err == nil && !info.Mode().IsRegular() {
+		out.Terminal, out.Stdout = isTerminal(os.Stdout), a.console
 	}
 }

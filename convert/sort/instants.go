@@ -22,19 +22,6 @@ func isInstant(key pipeline.Column) bool {
 // ReadsTimes says whether a key is such text, which must then hold a time in every row.
 func (o *Order) ReadsTimes() bool { return slices.ContainsFunc(o.keys, isInstant) }
 
-func readInstant(text []byte) (parse.Moment, bool) {
-	text = parse.Trim(text)
-	if m, ok := parse.ISO(text); ok {
-		return m, true
-	}
-	byDay, dayFirst := parse.Spelled(text, parse.DayFirst)
-	byMonth, monthFirst := parse.Spelled(text, parse.MonthFirst)
-	if !dayFirst {
-		return byMonth, monthFirst
-	}
-	return byDay, !monthFirst || byDay == byMonth
-}
-
 // instants returns numbers of 128 bits that order as the times in some text do.
 func instants(text column.View) column.View {
 	type number struct{ nanos, seconds int64 }
@@ -42,7 +29,7 @@ func instants(text column.View) column.View {
 	v.Values = make([]byte, v.Len*v.Width)
 	numbers := column.Values[number](&v)
 	for row := range numbers {
-		m, _ := readInstant(text.Bytes(row))
+		m, _ := parse.AnyMoment(text.Bytes(row))
 		numbers[row] = number{int64(m.Nanos), m.Seconds}
 	}
 	return v
@@ -55,7 +42,7 @@ func (o *Order) checkInstants(batch arrow.RecordBatch) error {
 		}
 		text := column.ViewOf(key.Of(batch))
 		for row := range text.Len {
-			if _, ok := readInstant(text.Bytes(row)); !ok && !text.IsNull(row) {
+			if _, ok := parse.AnyMoment(text.Bytes(row)); !ok && !text.IsNull(row) {
 				return fmt.Errorf("--sort-by: column %q: %.60q is not plainly a time, as the others are; --type '%[1]s=timestamp(us, UTC)' or --type %[1]s=string settles it", key.Name, text.Bytes(row))
 			}
 		}

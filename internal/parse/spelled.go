@@ -154,3 +154,17 @@ func isFinerThanNanos(text []byte) bool {
 	fraction := text[bytes.LastIndexAny(text, ".,")+1:]
 	return len(fraction) < len(text) && len(bytes.TrimRight(fraction[:countDigits(fraction)], "0")) > 9
 }
+
+// AnyMoment reads a date or time in any spelling that admits only one reading.
+func AnyMoment(text []byte) (Moment, bool) {
+	text = Trim(text)
+	if m, ok := ISO(text); ok {
+		return m, true
+	}
+	byDay, dayFirst := Spelled(text, DayFirst)
+	byMonth, monthFirst := Spelled(text, MonthFirst)
+	if !dayFirst {
+		return byMonth, monthFirst
+	}
+	return byDay, !monthFirst || byDay == byMonth
+}
