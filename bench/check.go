@@ -144,21 +144,20 @@ func (a answer) read(ctx context.Context, use func(compare.Table) error) error {
 // reading is the experiment of reading an input, which must give an answer.
 func reading(ctx context.Context, in convert.Input, want answer) experiment {
 	var got, right digest
-	var compared bool
 	return experiment{
+		warmUp: func() (err error) {
+			right, err = want.compare(ctx, in)
+			return err
+		},
 		run: func() (c cost, err error) {
 			got, c.read, err = digestOf(ctx, in)
 			return c, err
 		},
-		check: func() (err error) {
-			if !compared {
-				compared = true
-				right, err = want.compare(ctx, in)
+		check: func() error {
+			if got != right {
+				return errors.New("wrong answer: one run gave other rows than the last")
 			}
-			if err == nil && got != right {
-				err = errors.New("wrong answer: one run gave other rows than the next")
-			}
-			return err
+			return nil
 		},
 	}
 }

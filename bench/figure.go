@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -42,37 +41,50 @@ func (f Figure) time() span { return span{f.Fastest, f.Seconds, f.Slowest} }
 
 // An experiment is a job that can be run again and again. Only run is timed, and only it must be set.
 type experiment struct {
+	warmUp  func() error // by default a run like the others
 	prepare func() error
 	run     func() (cost, error)
 	check   func() error
 }
 
-type cost struct{ read, written int64 }
+type cost struct {
+	read, written int64
+	took          time.Duration
+}
 
-// measure runs an experiment once to warm up, and then for its figure.
-func (l *lab) measure(ctx context.Context, e experiment) (Figure, error) {
+// once runs and checks an experiment.
+func (e experiment) once() (cost, error) {
+	if e.prepare != nil {
+		if err := e.prepare(); err != nil {
+			return cost{}, err
+		}
+	}
+	began := time.Now()
+	c, err := e.run()
+	c.took = max(time.Since(began), time.Microsecond) // a coarse clock may not have moved
+	if err == nil && e.check != nil {
+		err = e.check()
+	}
+	return c, err
+}
+
+func (l *lab) measure(e experiment) (_ Figure, err error) {
+	if e.warmUp != nil {
+		err = e.warmUp()
+	} else {
+		_, err = e.once()
+	}
+	if err != nil {
+		return Figure{}, err
+	}
 	var seconds, read, written []float64
-	for run := range 1 + l.runs {
-		if err := ctx.Err(); err != nil {
-			return Figure{}, err
-		}
-		if e.prepare != nil {
-			if err := e.prepare(); err != nil {
-				return Figure{}, err
-			}
-		}
-		began := time.Now()
-		c, err := e.run()
-		took := max(time.Since(began), time.Microsecond) // a coarse clock may not have moved
-		if err == nil && e.check != nil {
-			err = e.check()
-		}
+	for range l.runs {
+		c, err := e.once()
 		if err != nil {
 			return Figure{}, err
 		}
-		if l.advance(c); run > 0 {
-			seconds, read, written = append(seconds, took.Seconds()), append(read, float64(c.read)), append(written, float64(c.written))
-		}
+		l.advance(c)
+		seconds, read, written = append(seconds, c.took.Seconds()), append(read, float64(c.read)), append(written, float64(c.written))
 	}
 	t := spanOf(seconds)
 	return Figure{Seconds: t.mid, Fastest: t.low, Slowest: t.high, BytesRead: int64(spanOf(read).mid), BytesWritten: int64(spanOf(written).mid)}, nil

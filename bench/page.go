@@ -66,8 +66,10 @@ func timeChart(title, caption string, figures []Figure) chart {
 		c.AsideTitle = "written"
 	}
 	for i, f := range figures {
-		if f.Seconds > 0 {
+		if f.Slowest > f.Fastest {
 			c.Bars[i].Spread = fmt.Sprintf("±%.0f%%", 50*(f.Slowest-f.Fastest)/f.Seconds)
+		}
+		if f.Seconds > 0 {
 			c.Bars[i].Aside = size(cmp.Or(f.BytesWritten, f.BytesRead))
 		}
 	}

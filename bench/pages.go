@@ -76,7 +76,7 @@ func (r *Report) notes() (notes []string) {
 	}
 	for _, result := range r.Results {
 		if result.Error != "" {
-			note(result, "cannot hold the data: "+result.Error)
+			note(result, "could not be written: "+result.Error)
 		}
 		if result.Caveat != "" {
 			note(result, "not recommended, since "+result.Caveat)
@@ -96,6 +96,9 @@ func (r *Report) notes() (notes []string) {
 	if r.Data.GroupSize > 0 {
 		notes = append(notes, "Row groups and stripes were cut to "+size(r.Data.GroupSize)+" for reading, so that threads "+
 			"can share these rows as they would a large table. Sizes and writes are with convert's defaults.")
+	}
+	if slices.ContainsFunc(r.Results, func(r Result) bool { return r.Workloads[Scan].BytesRead > r.Bytes*5/4 }) {
+		notes = append(notes, "The start of a file may be read more than once, as text is to find its types. A larger sample dilutes that cost.")
 	}
 	return append(notes, "These are strata's codecs. Bytes read carry over to other engines better than times do.")
 }

@@ -128,7 +128,7 @@ func (l *lab) tryBalance(ctx context.Context, s *sample, o partition.Options, r 
 
 	var last *partition.Report
 	var longest, median []float64
-	write, err := l.measure(ctx, experiment{
+	write, err := l.measure(experiment{
 		prepare: func() error { return os.RemoveAll(out.Path) },
 		run: func() (cost, error) {
 			report, err := convert.Run(ctx, in, out)
@@ -140,17 +140,18 @@ func (l *lab) tryBalance(ctx context.Context, s *sample, o partition.Options, r 
 			for _, task := range last.Tasks {
 				seconds = append(seconds, task.Seconds)
 			}
-			longest, median = append(longest, spanOf(seconds).high), append(median, spanOf(seconds).mid)
-			if _, err := readBack.run(); err != nil {
-				return err
+			if longest, median = append(longest, spanOf(seconds).high), append(median, spanOf(seconds).mid); len(longest) == 1 {
+				return readBack.warmUp()
 			}
-			return readBack.check()
+			_, err := readBack.once()
+			return err
 		},
 	})
 	if err != nil {
 		return PartitionResult{}, err
 	}
-	read, err := l.measure(ctx, readBack)
+	readBack.warmUp = nil // the rows have been compared
+	read, err := l.measure(readBack)
 	r.Partitions = last.Partitions
 	return PartitionResult{
 		Balance: o.Balance, Files: last.Files, Bytes: last.Bytes, Smallest: last.Smallest, Median: last.Median, Largest: last.Largest,

@@ -27,7 +27,7 @@ import (
 
 // These bound the work, whatever the input.
 const (
-	sampleWeight = 16 << 20 // see weigh
+	sampleWeight = 14 << 20 // see weigh
 	mostColumns  = 500
 )
 
@@ -163,8 +163,8 @@ func (l *lab) keptColumns(schema *arrow.Schema) (kept []int) {
 
 // weigh estimates a column's size as text that names every value, since such text takes most of the time.
 func weigh(name string, v *column.View) int64 {
-	const punctuation = 4
-	weight := int64(len(v.Values) + v.Len*(len(name)+punctuation))
+	const perValue = 16 // what finding and converting one costs, in bytes of text
+	weight := int64(len(v.Values) + v.Len*(len(name)+perValue))
 	for i, field := range types.Children(v.Type) {
 		weight += weigh(field.Name, &v.Children[i])
 	}

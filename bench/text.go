@@ -96,7 +96,7 @@ func (c chart) draw(style draw.Style, room int) []string {
 	values := column("", func(b bar) string { return b.Value })
 	spreads := column("", func(b bar) string { return b.Spread })
 	asides := column(c.AsideTitle, func(b bar) string { return b.Aside })
-	cells := min(max(room-draw.Width(values[0]+spreads[0]+asides[0]), leastBar), mostBar)
+	cells := min(max(room-draw.Width(values[0]+spreads[0]+asides[0])-1, leastBar), mostBar)
 
 	lines := make([]string, 1+len(c.Bars))
 	for i, b := range c.Bars {
@@ -104,7 +104,7 @@ func (c chart) draw(style draw.Style, room int) []string {
 		if b.Best {
 			value, drawn = style.Good(values[i+1][1:]+"*"), style.Good(draw.Bar(b.Length, cells))
 		}
-		lines[i+1] = drawn + strings.Repeat(" ", cells-draw.Width(drawn)) + value + style.Dim(spreads[i+1]) + asides[i+1]
+		lines[i+1] = drawn + strings.Repeat(" ", cells+1-draw.Width(drawn)) + value + style.Dim(spreads[i+1]) + asides[i+1]
 	}
 	space := draw.Width(lines[1]) - draw.Width(c.Title+c.AsideTitle)
 	lines[0] = c.Title + strings.Repeat(" ", max(space, 1)) + style.Dim(c.AsideTitle)

@@ -71,44 +71,53 @@ func (t *trial) open(paths ...string) convert.Input {
 	return in
 }
 
-func (t *trial) run(ctx context.Context, q *queries) error {
+// store writes the sample as the user's own convert would, and finds out whether the format holds it.
+func (t *trial) store(ctx context.Context, path string) error {
 	if err := t.check(); err != nil {
 		return err
 	}
-	source, plain := t.input(t.sample.source), t.path("plain")
-	out := t.output(plain)
+	out := t.output(path)
 	out.Verify = true
 	written, err := convert.Run(ctx, t.sample.origin, out)
-	if err != nil {
-		return err
-	}
 	t.result.Bytes = written.Bytes
 	isNested := func(f arrow.Field) bool { return len(types.Children(f.Type)) > 0 }
 	if !t.format.Traits.Nests && slices.ContainsFunc(t.sample.schema.Fields(), isNested) {
 		t.result.Caveat = "nested columns come back as JSON text"
 	}
+	return err
+}
 
-	queried, sorted := plain, t.path("sorted")
-	if t.format.Traits.Arrangement == formats.Hybrid && t.sample.GroupSize > 0 {
-		queried = t.path("grouped")
-		if _, err := t.writeGrouped(ctx, queried, nil); err != nil {
+func (t *trial) run(ctx context.Context, q *queries) error {
+	source, plain := t.input(t.sample.source), t.path("plain")
+	if err := t.store(ctx, plain); err != nil {
+		return err
+	}
+	unsorted, err := t.regroup(ctx, plain, nil)
+	if err != nil {
+		return err
+	}
+	sorted := t.path("sorted")
+	if q.sortBy != nil {
+		in := source
+		in.SortBy = q.sortBy
+		written, err := convert.Run(ctx, in, t.output(sorted))
+		if err != nil {
 			return err
 		}
-	}
-	if q.sortBy != nil {
-		if t.result.SortedBytes, err = t.writeGrouped(ctx, sorted, q.sortBy); err != nil {
+		t.result.SortedBytes = written.Bytes
+		if sorted, err = t.regroup(ctx, sorted, q.sortBy); err != nil {
 			return err
 		}
 	}
 
 	experiments := map[Job]experiment{
-		Write:         t.writing(ctx),
-		ScanOneThread: t.alone(ctx, queried),
+		Write:         t.writing(ctx, plain), // which the later jobs then read
+		ScanOneThread: t.alone(ctx, unsorted),
 		Append:        t.appending(ctx, plain, q.extra),
 		Update:        t.updating(ctx, plain),
 	}
 	for job, read := range q.reads {
-		file, want := queried, answer{source: read.over(source)}
+		file, want := unsorted, answer{source: read.over(source)}
 		if job == FilterSorted {
 			file, want.source.SortBy = sorted, q.sortBy
 		}
@@ -116,7 +125,7 @@ func (t *trial) run(ctx context.Context, q *queries) error {
 	}
 	for _, job := range []Job{Write, Scan, ScanOneThread, Aggregate, Filter, FilterSorted, Fetch, Query, Append, Update} {
 		if e, applies := experiments[job]; applies {
-			figure, err := t.measure(ctx, e)
+			figure, err := t.measure(e)
 			if isFatal(ctx, err) {
 				return err
 			} else if err != nil {
@@ -128,18 +137,20 @@ func (t *trial) run(ctx context.Context, q *queries) error {
 	return nil
 }
 
-// writeGrouped writes a file to be queried, and returns its size.
-func (t *trial) writeGrouped(ctx context.Context, path string, sortBy []string) (int64, error) {
-	in, out := t.input(t.sample.source), t.output(path)
-	if in.SortBy = sortBy; t.format.Traits.Arrangement == formats.Hybrid {
-		out.GroupSize = t.sample.GroupSize
+// regroup returns the file to query in place of one that has convert's defaults: a copy with the
+// sample's smaller groups, if it has a size for them and the format has groups.
+func (t *trial) regroup(ctx context.Context, path string, sortBy []string) (string, error) {
+	if t.sample.GroupSize == 0 || t.format.Traits.Arrangement != formats.Hybrid {
+		return path, nil
 	}
-	written, err := convert.Run(ctx, in, out)
-	return written.Bytes, err
+	in, out := t.input(t.sample.source), t.output(path+"-regrouped"+t.extension())
+	in.SortBy, out.GroupSize = sortBy, t.sample.GroupSize
+	_, err := convert.Run(ctx, in, out)
+	return out.Path, err
 }
 
-func (t *trial) writing(ctx context.Context) experiment {
-	source, path := t.input(t.sample.source), t.path("written")
+func (t *trial) writing(ctx context.Context, path string) experiment {
+	source := t.input(t.sample.source)
 	return experiment{
 		prepare: func() error { return os.RemoveAll(path) },
 		run: func() (cost, error) {

@@ -25,13 +25,13 @@ type Set struct {
 // The sets.
 var (
 	// Events is a week of transactions in time order. Three of its 51 states hold 75% of the users.
-	Events = &Set{"events", ".tsv", 200_000, "user_id\ttimestamp\tstate\ttransactions\n", event}
+	Events = &Set{"events", ".tsv", 100_000, "user_id\ttimestamp\tstate\ttransactions\n", event}
 
 	// Orders is a wide table with dates, money, nulls, codes and free text.
-	Orders = &Set{"orders", ".csv", 50_000, orderHeader, order}
+	Orders = &Set{"orders", ".csv", 30_000, orderHeader, order}
 
 	// Requests is a service's log, with structs and lists.
-	Requests = &Set{"requests", ".jsonl", 40_000, "", request}
+	Requests = &Set{"requests", ".jsonl", 25_000, "", request}
 )
 
 var sets = []*Set{Events, Orders, Requests}

@@ -32,7 +32,7 @@ var Format = formats.Format{
 	Unifier:    unifier{},
 	NewWriter:  newWriter,
 	Traits: formats.Traits{
-		Arrangement: formats.ByRow, Nests: true, Evolution: "by tag", Codecs: []string{"none", "gzip"},
+		Arrangement: formats.ByRow, Nests: true, Evolution: "by tag", Codecs: []string{"none"},
 	},
 }
 
