@@ -30,3 +30,11 @@ func ReadInto(dst []byte, src Source, offset int64) error {
 		return err
 	}
 }
+
+// Prefetch tells a source of ranges, each from one offset up to another, that are about to be read.
+// A remote one then fetches them together, and several at once.
+func Prefetch(src Source, ranges [][2]int64) {
+	if remote, ok := src.(interface{ Prefetch([][2]int64) }); ok {
+		remote.Prefetch(ranges)
+	}
+}

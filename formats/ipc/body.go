@@ -58,6 +58,21 @@ type array struct {
 	ends     []int // of a dictionary-encoded array, the index at which each child ends
 }
 
+// places adds where in the file the buffers of an array and its kept children lie.
+func (a *array) places(kept formats.Projection, found [][2]int64) [][2]int64 {
+	for _, b := range append([]*buffer{a.validity}, a.buffers...) {
+		if b != nil {
+			found = append(found, [2]int64{b.offset, b.offset + int64(b.length)})
+		}
+	}
+	for i, child := range a.children {
+		if inner, ok := kept.Field(i); ok && !a.isDictionary() {
+			found = child.places(inner, found)
+		}
+	}
+	return found
+}
+
 // A body is the arrays of a message. No byte of it is read until it is asked for.
 type body struct {
 	table   *array

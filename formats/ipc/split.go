@@ -37,6 +37,9 @@ func (s *split) Read(ctx context.Context, req formats.Request, yield func(arrow.
 		return fmt.Errorf("record batch %d: %w", s.index, err)
 	}
 	defer c.free()
+	if selection[0] == (formats.Range{To: s.rows}) {
+		formats.Prefetch(s.file.src, c.body.table.places(req.Columns, nil))
+	}
 	for len(selection) > 0 {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -145,9 +145,12 @@ func (set *streamSet) get(n *node, kind meta.StreamKind) *stream.Reader {
 
 // expectAll prepares to read the streams from end to end.
 func (set *streamSet) expectAll() error {
+	var wanted [][2]int64
 	for _, r := range set.readers {
 		r.Expect(r.Length, set.piece)
+		wanted = append(wanted, [2]int64{r.Offset, r.Offset + r.Length})
 	}
+	formats.Prefetch(set.src, wanted)
 	return set.preload(set.piece)
 }
 

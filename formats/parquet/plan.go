@@ -39,6 +39,7 @@ func (s *scan) plan(rows formats.Selection) error {
 		}
 	}
 	var small []*run
+	var wanted [][2]int64
 	spare := int64(smallRunsTotal)
 	for _, c := range s.cursors {
 		c.pages = pageStream{file: s.group.file, readAhead: readAhead}
@@ -55,11 +56,13 @@ func (s *scan) plan(rows formats.Selection) error {
 			}
 		}
 		for i := range c.runs {
+			wanted = append(wanted, [2]int64{c.runs[i].start, c.runs[i].end})
 			if size := c.runs[i].size(); len(c.runs) == 1 && size <= int64(readAhead) || size <= min(smallRun, spare) {
 				small, spare = append(small, &c.runs[i]), spare-size
 			}
 		}
 	}
+	formats.Prefetch(s.group.file.src, wanted)
 	return s.loadTogether(small)
 }
 

@@ -27,6 +27,8 @@ type preloaded struct {
 	bytes  []byte
 }
 
+func (p *preloaded) Prefetch(ranges [][2]int64) { formats.Prefetch(p.Source, ranges) }
+
 func (p *preloaded) ReadAt(dst []byte, offset int64) (int, error) {
 	end := offset + int64(len(dst)) - p.offset
 	if end <= 0 || end > int64(len(p.bytes)) {
