@@ -43,7 +43,7 @@ func newDestination(ctx context.Context, out Output, in Input) (*destination, er
 }
 
 func openDestination(ctx context.Context, out Output, in Input) (d *destination, err error) {
-	d = &destination{opts: out, name: out.Path}
+	d = &destination{opts: out, name: storage.Shown(out.Path)}
 	if d.format, err = outputFormat(out); err != nil {
 		return nil, err
 	}
@@ -82,9 +82,9 @@ func outputFormat(out Output) (*formats.Format, error) {
 	}
 	name, _ := codec.CutExtension(out.Path)
 	if nearest, ok := suggest.Nearest(strings.TrimPrefix(path.Ext(name), "."), all.Names()); ok {
-		return nil, formats.Usage("%s: its extension names no format; did you mean .%s? Otherwise choose one with --to", out.Path, nearest)
+		return nil, formats.Usage("%s: its extension names no format; did you mean .%s? Otherwise choose one with --to", storage.Shown(out.Path), nearest)
 	}
-	return nil, formats.Usage("%s: its extension names no format; choose one with --to: %s", out.Path, strings.Join(all.Names(), ", "))
+	return nil, formats.Usage("%s: its extension names no format; choose one with --to: %s", storage.Shown(out.Path), strings.Join(all.Names(), ", "))
 }
 
 // chooseCompression makes a text file compressed as its name says, and no other way.
