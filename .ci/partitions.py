@@ -38,6 +38,7 @@ import json, sys
 from pyspark.sql import SparkSession
 spark = SparkSession.builder.master("local[1]").config(map={
     "spark.ui.enabled": False, "spark.log.level": "ERROR", "spark.local.dir": ".",
+    "spark.hadoop.fs.defaultFS": "file:///",
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1"}).getOrCreate()
 rows = {kind: [r.asDict() for r in spark.read.format(kind).load(kind).orderBy("id").collect()] for kind in sys.argv[1:]}
 with open("spark.json", "w") as out:
@@ -120,7 +121,7 @@ class Checks:
                  "PYSPARK_PYTHON": str(self.spark_python)}
         done = subprocess.run([self.spark_python, "-c", SPARK_READ, "parquet", "orc"], env=os.environ | local,
                               capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr[-400:]
+        assert done.returncode == 0, [line for line in done.stderr.splitlines() if "Exception" in line][::-1]
         want = json.loads(json.dumps(rows, default=str))
         assert json.loads(Path("spark.json").read_text()) == {"parquet": want, "orc": want}, "Spark"
 

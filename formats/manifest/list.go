@@ -134,7 +134,7 @@ func (s *survey) search(ctx context.Context, full string) error {
 	if run == "" {
 		return nil
 	}
-	if f := s.nearest(full); f != nil && (f.damage != nil || f.index.runs[run] != Foreign) {
+	if f := s.nearest(full); f != nil && (f.damage != "" || f.index.runs[run] != Foreign) {
 		return nil
 	}
 	for at, ok := parent(full); ok; at, ok = parent(at) {
@@ -149,7 +149,7 @@ func (s *survey) search(ctx context.Context, full string) error {
 			s.folders[at] = nil
 			continue
 		case errors.Is(err, ErrDamaged):
-			s.folders[at] = &folder{path: at, damage: err}
+			s.folders[at] = &folder{path: at, damage: err.Error()}
 		case err != nil && version == "":
 			return fmt.Errorf("%s: %w", Name, err)
 		case err != nil:

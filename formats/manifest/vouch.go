@@ -21,7 +21,7 @@ type folder struct {
 	path     string
 	manifest *Manifest
 	index    *Index
-	damage   error // in place of those two
+	damage   string // in place of those two
 	members  []member
 }
 
@@ -36,8 +36,8 @@ func (f *folder) vouch(ctx context.Context, store storage.Store) (complete bool,
 	if len(f.members) == 0 {
 		return true, nil
 	}
-	if f.damage != nil {
-		f.members[0].Note = fmt.Sprintf("%s: %v; so every file there is read, with types from the files and their folders", storage.Shown(f.path), f.damage)
+	if f.damage != "" {
+		f.members[0].Note = fmt.Sprintf("%s: %s; so every file there is read, with types from the files and their folders", storage.Shown(f.path), f.damage)
 		return true, nil
 	}
 	infos, err := f.walk(ctx, store)
