@@ -39,8 +39,10 @@ type Frequency struct {
 const (
 	histogramBars, topValues = 10, 10
 
-	mostCounted = 8 << 20 // bytes of values that are counted at once
+	mostCounted = 2 << 20 // bytes of values that are counted at once
 	perCounter  = 64
+
+	profileMemory = 32 << 20 // for decoding
 )
 
 // ProfileColumn reads a column of a file or table twice: for its range and its common values, and to count them.
@@ -54,8 +56,8 @@ func ProfileColumn(ctx context.Context, name, columnName string, opts pushdown.O
 	if err != nil {
 		return nil, err
 	}
-	p := &profiler{counts: map[string]*int64{}, least: math.Inf(1), most: math.Inf(-1), kind: scan.Schema().Field(0).Type}
-	decoded := pipeline.Decode(scan, pipeline.Budget{Threads: opts.Read.Threads, Memory: 4 * mostCounted})
+	p := &profiler{counts: map[string]*int64{}, kind: scan.Schema().Field(0).Type}
+	decoded := pipeline.Decode(scan, pipeline.Budget{Threads: opts.Read.Threads, Memory: profileMemory})
 	if err := p.visit(ctx, decoded, p.explore); err != nil {
 		return nil, err
 	}
@@ -78,13 +80,22 @@ type profiler struct {
 	held      int
 	thinnings int64 // a value that is not among the counts occurs at most so often
 
-	least, most, step float64
+	// Whole numbers and times are divided as integers, which a float could not tell apart.
+	whole    ranges[int64]
+	fraction ranges[float64]
 }
 
-// visit hands over each value that is not null, as text and as a number, which is NaN if it is none.
-func (p *profiler) visit(ctx context.Context, rows pipeline.Rows, use func(text []byte, number float64)) error {
+// A cell is a value that is not null.
+type cell struct {
+	text              []byte
+	whole             int64
+	fraction          float64
+	isWhole, isFinite bool
+}
+
+func (p *profiler) visit(ctx context.Context, rows pipeline.Rows, use func(*cell)) error {
 	p.Rows, p.Nulls = 0, 0
-	var text []byte
+	var c cell
 	return pipeline.Each(ctx, rows, func(batch arrow.RecordBatch) error {
 		defer batch.Release()
 		v := column.ViewOf(batch.Column(0).Data())
@@ -95,39 +106,75 @@ func (p *profiler) visit(ctx context.Context, rows pipeline.Rows, use func(text 
 				p.Nulls++
 				continue
 			}
-			text = spell(text[:0], row)
-			use(text, numberOf(&v, row, text))
+			c.text = spell(c.text[:0], row)
+			c.measure(&v, row)
+			use(&c)
 		}
 		return nil
 	})
 }
 
-func numberOf(v *column.View, row int, text []byte) float64 {
+func (c *cell) measure(v *column.View, row int) {
 	switch id := v.Type.ID(); {
 	case id == arrow.DATE32, id == arrow.TIME32:
-		return float64(column.Values[int32](v)[row])
-	case id == arrow.TIMESTAMP, id == arrow.TIME64, id == arrow.DURATION:
-		return float64(column.Values[int64](v)[row])
-	case arrow.IsInteger(id), arrow.IsFloating(id), arrow.IsDecimal(id):
-		if number, err := strconv.ParseFloat(string(text), 64); err == nil && !math.IsInf(number, 0) {
-			return number
+		c.whole, c.isWhole = int64(column.Values[int32](v)[row]), true
+	case id == arrow.TIMESTAMP, id == arrow.TIME64, id == arrow.DURATION, id == arrow.INT64:
+		c.whole, c.isWhole = column.Values[int64](v)[row], true
+	case arrow.IsInteger(id) && id != arrow.UINT64:
+		c.whole, _ = strconv.ParseInt(string(c.text), 10, 64) // it was just printed
+		c.isWhole = true
+	case id == arrow.UINT64, arrow.IsFloating(id), arrow.IsDecimal(id):
+		c.fraction, _ = strconv.ParseFloat(string(c.text), 64)
+		c.isFinite = !math.IsInf(c.fraction, 0) && !math.IsNaN(c.fraction)
+	}
+}
+
+// ranges are the bars of a histogram.
+type ranges[N int64 | float64] struct {
+	least, most N
+	found       bool
+	starts      []N
+}
+
+func (r *ranges[N]) include(n N) {
+	if !r.found {
+		r.least, r.most, r.found = n, n, true
+	}
+	r.least, r.most = min(r.least, n), max(r.most, n)
+}
+
+// divide makes bars of a width, unless there is nothing to tell apart.
+func (r *ranges[N]) divide(step N, label func(N) string) (bars []Frequency) {
+	for from := r.least; r.least < r.most && len(bars) < histogramBars; from += step {
+		if r.starts, bars = append(r.starts, from), append(bars, Frequency{Label: label(from)}); from > r.most-step {
+			break
 		}
 	}
-	return math.NaN()
+	return bars
+}
+
+func (r *ranges[N]) barOf(n N) int {
+	bar := len(r.starts) - 1
+	for bar > 0 && n < r.starts[bar] {
+		bar--
+	}
+	return bar
 }
 
 // explore finds the range, and the candidates for the commonest values as Misra and Gries do:
 // when there is no room for another, every count goes down by one, and those at zero make way.
-func (p *profiler) explore(text []byte, number float64) {
-	if !math.IsNaN(number) {
-		p.least, p.most = min(p.least, number), max(p.most, number)
+func (p *profiler) explore(c *cell) {
+	if c.isWhole {
+		p.whole.include(c.whole)
+	} else if c.isFinite {
+		p.fraction.include(c.fraction)
 	}
-	if count := p.counts[string(text)]; count != nil {
+	if count := p.counts[string(c.text)]; count != nil {
 		*count++
 		return
 	}
-	p.counts[string(text)] = new(int64(1))
-	if p.held += len(text) + perCounter; p.held <= mostCounted {
+	p.counts[string(c.text)] = new(int64(1))
+	if p.held += len(c.text) + perCounter; p.held <= mostCounted {
 		return
 	}
 	p.thinnings++
@@ -140,39 +187,23 @@ func (p *profiler) explore(text []byte, number float64) {
 }
 
 func (p *profiler) prepareBars() {
-	if p.least >= p.most {
-		return
-	}
-	id := p.kind.ID()
-	isWhole := !arrow.IsFloating(id) && !arrow.IsDecimal(id)
-	if p.step = p.most/histogramBars - p.least/histogramBars; isWhole {
-		p.step = math.Ceil((p.most - p.least + 1) / histogramBars)
-	}
-	for bar := range histogramBars {
-		from := p.least + float64(bar)*p.step
-		if from > p.most {
-			break
-		}
-		label := strconv.FormatFloat(from, 'g', 7, 64)
-		if arrow.IsInteger(id) {
-			label = strconv.FormatFloat(from, 'f', 0, 64)
-		} else if isWhole {
-			label = bounds.Spell(int64(from), p.kind)
-		}
-		p.Histogram = append(p.Histogram, Frequency{Label: label})
-	}
+	w, f := &p.whole, &p.fraction
+	p.Histogram = slices.Concat(
+		w.divide(int64(uint64(w.most-w.least)/histogramBars)+1, func(n int64) string { return bounds.Spell(n, p.kind) }),
+		f.divide(f.most/histogramBars-f.least/histogramBars, func(n float64) string { return strconv.FormatFloat(n, 'g', 7, 64) }),
+	)
 }
 
-func (p *profiler) count(text []byte, number float64) {
-	if count := p.counts[string(text)]; count != nil {
+func (p *profiler) count(c *cell) {
+	if count := p.counts[string(c.text)]; count != nil {
 		*count++
 	}
-	if len(p.Histogram) > 0 && !math.IsNaN(number) {
-		bar := len(p.Histogram) - 1
-		for bar > 0 && number < p.least+float64(bar)*p.step {
-			bar--
-		}
-		p.Histogram[bar].Count++
+	switch {
+	case len(p.Histogram) == 0:
+	case c.isWhole:
+		p.Histogram[p.whole.barOf(c.whole)].Count++
+	case c.isFinite:
+		p.Histogram[p.fraction.barOf(c.fraction)].Count++
 	}
 }
 

@@ -18,6 +18,9 @@ type contents struct {
 	file  *inspect.File
 	node  *formats.Node
 
+	// The values are the node's own, or its parent's if it is a piece of a column that does not decode alone.
+	holder *formats.Node
+
 	values  loaded[inspect.Values]
 	drawn   drawing
 	bytes   loaded[[]byte]
@@ -57,7 +60,7 @@ func (c *contents) draw(w *worker, a area) []string {
 }
 
 func (c *contents) drawValues(w *worker, a area) (heading string, lines []string) {
-	held := c.node.Contents
+	held := c.holder.Contents
 	if held == nil || held.Read == nil {
 		return "details", c.drawn.at(a.width, func() []string { return a.view().Node(c.node, a.width) })
 	}
@@ -65,15 +68,18 @@ func (c *contents) drawValues(w *worker, a area) (heading string, lines []string
 	if held.Column == nil {
 		limit = max(mostValues/max(c.file.Schema().NumFields(), 1), leastRows)
 	}
-	if !c.values.need(w, "decoding", func(ctx context.Context) (inspect.Values, error) { return inspect.ValuesOf(ctx, c.node, limit) }) {
+	if !c.values.need(w, "decoding", func(ctx context.Context) (inspect.Values, error) { return inspect.ValuesOf(ctx, c.holder, limit) }) {
 		return "values", nil
 	}
 	values := c.values.value.Rows
 	if heading = words.Count(len(values), "value"); held.Column == nil {
 		heading = words.Count(len(values), "row")
 	}
-	if len(values) == limit {
+	if len(values) == limit && held.Rows.To-held.Rows.From != int64(limit) {
 		heading = "the first " + heading
+	}
+	if c.holder != c.node {
+		heading += " of its " + words.Noun(c.holder.Kind)
 	}
 	return heading, c.drawn.at(a.width, func() []string {
 		lines, digits := problem(c.values.err, a.width), len(number(held.Rows.From+int64(len(values))))

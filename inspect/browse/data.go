@@ -60,7 +60,11 @@ func (d *dataTab) draw(a area) []string {
 		d.cover(view, d.cursor.page, d.grid.inView)
 	}
 	if d.state.Total == 0 && d.state.Damage == nil {
-		lines = append(lines, "", ink.Dim(map[bool]string{true: "There are no rows.", false: "No row matches."}[d.state.Where == ""]))
+		remark := "There are no rows."
+		if d.state.Where != "" {
+			remark = "No row matches."
+		}
+		lines = append(lines, "", ink.Dim(remark))
 	}
 	return slices.Concat(top, lines, make([]string, max(a.height-len(lines), 0)), foot)
 }

@@ -20,8 +20,9 @@ import (
 // An export writes the rows that pass the filter, in the columns that are not hidden.
 type export struct {
 	worker
-	in   convert.Input
-	path line
+	in    convert.Input
+	path  line
+	wrote func()
 
 	stage    exportStage
 	job      *job
@@ -39,9 +40,9 @@ const (
 	written
 )
 
-func newExport(s *subject) *export {
+func newExport(s *subject, wrote func()) *export {
 	d := s.data
-	e := &export{worker: worker{session: d.session, ctx: d.ctx}, in: convert.Input{
+	e := &export{worker: worker{session: d.session, ctx: d.ctx}, wrote: wrote, in: convert.Input{
 		Paths: []string{s.name}, Format: d.Format, Text: d.Read.Text, Limits: d.Read.Limits,
 		Where: d.state.Where, Select: d.grid.selection(),
 	}}
@@ -87,7 +88,7 @@ func (e *export) nextFormat(by int) {
 	path, next := e.path.String(), 0
 	if format := all.ByExtension(path); format != nil {
 		next = (slices.Index(all.Formats, format) + by + len(all.Formats)) % len(all.Formats)
-		for all.ByExtension(path) != nil {
+		for all.ByExtension(path) != nil && filepath.Ext(path) != "" {
 			path = strings.TrimSuffix(path, filepath.Ext(path))
 		}
 	}
@@ -113,6 +114,7 @@ func (e *export) run() {
 		switch {
 		case err == nil:
 			e.stage = written
+			e.wrote()
 		case errors.Is(err, storage.ErrExists) && !in.Overwrite:
 			e.stage = confirming
 		default:

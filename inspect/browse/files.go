@@ -2,6 +2,7 @@ package browse
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,12 +13,14 @@ import (
 	"github.com/strata/strata/inspect"
 	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/storage"
 )
 
 // A filePane lists a folder. Only the entries in view are opened, one at a time.
 type filePane struct {
 	worker
 	folder  string
+	title   string
 	entries loaded[[]*entry]
 	cursor  cursor
 	wanted  string // the entry to put the cursor on, once there are entries
@@ -32,10 +35,14 @@ type facts struct{ format, rows, size string }
 func (f *filePane) enter(folder, wanted string) {
 	f.entries.reset()
 	f.folder, f.wanted, f.cursor = folder, wanted, cursor{}
+	if whole, err := filepath.Abs(folder); err == nil && storage.IsLocal(folder) {
+		folder = whole
+	}
+	f.title = shown(folder)
 }
 
 func (f *filePane) reload() {
-	var wanted string
+	wanted := f.wanted
 	if e := f.selected(); e != nil {
 		wanted = e.name
 	}

@@ -1,7 +1,6 @@
 package browse
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/strata/strata/formats"
@@ -39,7 +38,7 @@ func (d *dataTab) filter(where string) {
 }
 
 var fateMarks = [...]string{
-	rows.Ahead: ink.Dim("·"), rows.Skipped: ink.Dim("░"), rows.Read: ink.Warn("▒"), rows.Matched: ink.Good("█"),
+	rows.Ahead: ink.Dim("·"), rows.Skipped: ink.Dim("▁"), rows.Read: ink.Warn("▃"), rows.Matched: ink.Good("▆"),
 }
 
 // drawFilter draws the condition, and a map of the table's bytes that shows what it skipped.
@@ -72,7 +71,6 @@ func (d *dataTab) drawFilter(width int) []string {
 	if skipped == nil {
 		skipped = []string{"nothing"}
 	}
-	legend := slices.Concat([]string{fateMarks[rows.Matched], ink.Dim("matched "), fateMarks[rows.Read], ink.Dim("read "), fateMarks[rows.Skipped]},
-		[]string{ink.Dim("skipped"), strings.Join(skipped, ", ")})
-	return []string{heading, strip.String(), strings.Join(legend, " ")}
+	legend := fateMarks[rows.Matched] + ink.Dim(" matched  ") + fateMarks[rows.Read] + ink.Dim(" read  ") + fateMarks[rows.Skipped] + ink.Dim(" skipped ")
+	return []string{heading, strip.String(), legend + strings.Join(skipped, ", ")}
 }

@@ -73,7 +73,7 @@ func (m *model) panes(f *frame, height int) []string {
 	left.width, left.focused = f.filesWidth-boxMargin, a.focused && m.inFiles
 	right.width, right.focused = a.width-f.filesWidth, a.focused && !m.inFiles
 	entries := m.files.draw(left)
-	lines := box(left, ink.Bold(tail(shown(m.files.folder), left.width-2)), m.files.cursor.position(), entries)
+	lines := box(left, ink.Bold(tail(m.files.title, left.width-2)), m.files.cursor.position(), entries)
 	if f.filesWidth == m.width {
 		return lines
 	}
@@ -115,7 +115,7 @@ func (m *model) status(width int) string {
 	}
 	var doing string
 	if j := m.activeWorker().activity(); j != nil && time.Since(j.began) >= tickEvery {
-		spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		spinner := []rune("◐◓◑◒")
 		doing = accent(string(spinner[int(time.Since(j.began)/tickEvery)%len(spinner)])) + " " + j.label
 	}
 	if m.subject == nil {

@@ -2,7 +2,6 @@ package browse
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/strata/strata/formats"
@@ -122,72 +121,26 @@ func (t *layoutTab) drawTree(a area) (lines []string) {
 		if n.Kind == formats.Damaged {
 			title = ink.Bad(title)
 		}
-		return apart(spaces(len(above))+mark+title, words.Size(n.Length), a.width)
+		const sizeCells = 6
+		left, note := spaces(len(above))+mark+title, noteOn(n)
+		if draw.Width(left+note)+2*gap+sizeCells > a.width {
+			note = ""
+		}
+		return apart(left, ink.Dim(note)+spaces(gap)+padLeft(words.Size(n.Length), sizeCells), a.width)
 	})...)
 }
 
-// drawSide maps the file and the present level, and describes the child under the cursor.
-func (t *layoutTab) drawSide(a area) []string {
-	l := t.here()
-	n := l.selected()
-	if n == nil {
-		return nil
+// noteOn tells a node from its like: by its rows, or else by its type.
+func noteOn(n *formats.Node) string {
+	if c := n.Contents; c != nil && c.Rows.From < c.Rows.To {
+		return words.Count(c.Rows.To-c.Rows.From, "row")
 	}
-	sum, height := l.value.summary, clamp(a.height/8, 1, 4)
-	var lines []string
-	add := func(title string, offset, length int64, height int) {
-		lines = append(lines, ink.Dim(apart(render.Safe(title), words.Size(length), a.width)))
-		lines = append(lines, drawByteMap(sum.ByteMap(offset, length, a.width*height), n, a.width)...)
-	}
-	if l.value.Length == sum.Bytes {
-		add(l.title, 0, sum.Bytes, 2*height+1)
-	} else {
-		add(baseOf(sum.Name), 0, sum.Bytes, height)
-		add(l.title, l.value.Offset, l.value.Length, height)
-	}
-	lines = append(lines, ink.Dim(mapLegend), "")
-	described := *n
-	described.Details = slices.Concat([]formats.Detail{{Name: "offset", Value: n.Offset}, {Name: "length", Value: n.Length}}, firstRows(n.Details, a.height))
-	return append(lines, a.view().Node(&described, a.width)...)
-}
-
-// firstRows cuts tables to what a screen can show.
-func firstRows(details []formats.Detail, most int) []formats.Detail {
-	details = slices.Clone(details)
-	for i, d := range details {
-		if table, isTable := d.Value.(formats.Table); isTable {
-			table.Rows = table.Rows[:min(len(table.Rows), most)]
-			details[i].Value = table
+	for _, d := range n.Details {
+		if text, isText := d.Value.(string); isText && d.Name == "type" {
+			return render.Safe(strings.ToLower(text))
 		}
 	}
-	return details
-}
-
-const mapLegend = "█ this  ▒░ data  # metadata"
-
-// drawByteMap gives each column a colour, and every other group or column a lighter shade.
-func drawByteMap(cells []inspect.Cell, chosen *formats.Node, width int) (lines []string) {
-	for row := range slices.Chunk(cells, width) {
-		var line strings.Builder
-		for _, c := range row {
-			key := max(c.Group, 0)
-			if c.Holds == inspect.HoldsColumn {
-				key = c.Column
-			}
-			switch {
-			case c.Offset < chosen.Offset+chosen.Length && chosen.Offset < c.Offset+max(c.Length, 1):
-				line.WriteString("█")
-			case c.Holds == inspect.HoldsDamage:
-				line.WriteString(ink.Bad("!"))
-			case c.Holds == inspect.HoldsMetadata:
-				line.WriteString(ink.Dim("#"))
-			default:
-				line.WriteString(ink.Series(key, [...]string{"▒", "░"}[key%2]))
-			}
-		}
-		lines = append(lines, draw.Fit(line.String(), width))
-	}
-	return lines
+	return ""
 }
 
 func (t *layoutTab) bindings() []binding {
@@ -246,7 +199,11 @@ func (t *layoutTab) showContents() {
 		titles = append(titles, above.title)
 	}
 	title := strings.Join(append(titles, l.value.titleOf(l.cursor.at)), " › ")
-	t.contents = &contents{title: title, file: l.value.file, node: l.selected()}
+	c := &contents{title: title, file: l.value.file, node: l.selected(), holder: l.selected()}
+	if parent := l.value.Contents; c.node.Contents == nil && parent != nil && parent.Column != nil {
+		c.holder = l.value.Node
+	}
+	t.contents = c
 }
 
 func (t *layoutTab) back() {

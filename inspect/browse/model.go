@@ -160,7 +160,7 @@ func (m *model) subjectBindings() []binding {
 	s := m.subject
 	keys := []binding{
 		{"/", "filter", func() { m.tab, m.inFiles = 0, false; s.data.askFilter(s.data.state.Where, nil) }},
-		{"e", "export", func() { m.dialog = newExport(s) }},
+		{"e", "export", func() { m.dialog = newExport(s, m.files.reload) }},
 		{"tab", "next tab", func() { m.tab = (m.tab + 1) % len(s.tabs) }},
 		{"shift+tab", "", func() { m.tab = (m.tab + len(s.tabs) - 1) % len(s.tabs) }},
 	}
@@ -211,14 +211,16 @@ var wheelKeys = map[tea.MouseButton]string{
 func (m *model) wheel(mouse tea.Mouse) {
 	key, steps := wheelKeys[mouse.Button], 3
 	if key == "left" || key == "right" {
-		steps = 1
+		if steps = 1; m.tab != 0 || m.inFiles { // elsewhere these keys go in and out
+			return
+		}
 	}
 	for range steps {
 		switch {
 		case m.dialog != nil:
 		case m.help != nil:
 			press(m.help.bindings(), key)
-		case mouse.X < m.frame.filesWidth:
+		case mouse.X < m.frame.filesWidth && steps > 1:
 			m.inFiles = true
 			press(m.files.cursor.bindings(), key)
 			return // each step opens a file

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -87,7 +88,8 @@ func New(ctx context.Context, name string, opts pushdown.Options) *Reader {
 	r.opts.BytesRead = &r.bytesRead
 	r.opts.Read.Note = func(note string) { r.note.CompareAndSwap(nil, &note) }
 	r.opts.Reject = func(file string, row formats.Rejected) error {
-		r.malformed.CompareAndSwap(nil, new(fmt.Sprintf("%s: line %d: %s", file, row.Line, row.Reason)))
+		reason, _, _ := strings.Cut(row.Reason, "; ") // the rest is advice on converting
+		r.malformed.CompareAndSwap(nil, new(fmt.Sprintf("%s: line %d: %s", file, row.Line, reason)))
 		if r.malformedRows.Add(1) > mostMalformed {
 			return fmt.Errorf("more than %d rows are malformed", mostMalformed)
 		}
