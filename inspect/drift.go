@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/words"
 )
 
 // A Difference is a column that the files of a folder do not agree on.

@@ -8,9 +8,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // A Place is what lies at one offset of a file.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect/internal/bounds"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/words"
 )
 
 // A Scope narrows a summary or a layout. The zero value is the whole file.

@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // A View draws reports as lines of text that are safe on a terminal and no wider than it.

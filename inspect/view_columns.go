@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // The cells of figures, in the order that figureCells gives them.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // Folder draws the partition tree, the sizes of the files, and where their schemas differ.

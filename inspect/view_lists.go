@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/strata/strata/formats"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // ColumnList draws a header and then one line for every column, with as many of its figures as fit.

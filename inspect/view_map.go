@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/words"
 )
 
 // keys give the columns that the tables show their place among the letters, which the byte map uses too.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // drawSide maps the file and the present level, and describes the child under the cursor.

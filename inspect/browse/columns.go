@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/words"
 )
 
 // A columnsTab lists every column's figures, and shows one column in full.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect/browse/internal/rows"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // A dataTab shows rows: in a grid, or one as a record.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/formats/all"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/words"
 )
 
 // An export writes the rows that pass the filter, in the columns that are not hidden.

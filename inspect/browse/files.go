@@ -11,9 +11,9 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/words"
 )
 
 // A filePane lists a folder. Only the entries in view are opened, one at a time.

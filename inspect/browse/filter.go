@@ -5,8 +5,8 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect/browse/internal/rows"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 	"github.com/strata/strata/pushdown/expr"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/strata/strata/inspect/browse/internal/rows"
-	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/words"
 )
 
 // A binding is what some keys do. The foot of the screen is drawn from the same list that keys are looked up in.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // A layoutTab walks down the layout tree a level at a time, beside a map of the bytes.

@@ -7,10 +7,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/words"
 )
 
 // ink uses only the terminal's own palette, which suits its background. Bubble Tea takes the colours

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 	"github.com/strata/strata/pushdown/expr"
 )
 

@@ -8,11 +8,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/inspect/browse/internal/rows"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/words"
 )
 
 // A record is one row, a field to a line, with nested values unfolded.

@@ -7,7 +7,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
 	"github.com/strata/strata/inspect/browse/internal/rows"
-	"github.com/strata/strata/inspect/internal/words"
+	"github.com/strata/strata/internal/words"
 )
 
 // A tab is one view of the subject.

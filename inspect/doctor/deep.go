@@ -11,9 +11,9 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
 	"github.com/strata/strata/inspect/internal/bounds"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/words"
 )
 
 // verify decodes every row, compares with them all the statistics that strata would believe, and

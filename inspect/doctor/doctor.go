@@ -12,8 +12,8 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/words"
 )
 
 // Options say how to examine files. The zero value reads metadata, and the strings that look like numbers or dates.

@@ -3,9 +3,9 @@ package doctor
 import (
 	"strings"
 
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // Draw returns the report as lines that are safe on a terminal. Only commands are wider than it, so that they can be copied.

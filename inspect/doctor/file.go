@@ -14,8 +14,8 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/words"
 )
 
 // Where a trait becomes a finding. What strata writes by default lies well inside each.

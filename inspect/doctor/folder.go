@@ -8,8 +8,8 @@ import (
 
 	"github.com/strata/strata/formats/manifest"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/words"
 )
 
 const (

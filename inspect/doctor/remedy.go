@@ -16,11 +16,11 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/formats/manifest"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/words"
 )
 
 // A remedy is what the findings ask of a rewrite.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/inspect/internal/words"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/parse"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/words"
 )
 
 // A spelling is a way of writing values that a type could take over without loss.
