@@ -5,16 +5,7 @@
 #                                         and sets the variables that lead clients to them
 #   .ci/services.sh stop DIR              ends those that were started for DIR
 set -euo pipefail
-
-install() {
-  local prefix=$STRATA_CACHE/$1
-  shift
-  if [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ]; then
-    rm -rf "$prefix"
-    micromamba create -y -q -p "$prefix" -c conda-forge "$@" >&2
-    echo "$*" >"$prefix/.packages"
-  fi
-}
+. "$(dirname "$0")/install.sh"
 
 free_port() {
   python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
