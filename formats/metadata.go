@@ -21,3 +21,7 @@ const (
 // InstantKey marks a string field that only [TextOptions.KeepOffsets] kept from being instants.
 // It holds the name of the type that the field would have had.
 const InstantKey = "strata:instant"
+
+// WriterKey names the program that wrote a file, in the formats that have no field of their own for it.
+// It describes the file and not its rows, so it is no part of the schema.
+const WriterKey = "strata:writer"

@@ -12,11 +12,13 @@ import (
 	"github.com/strata/strata/formats/avro/internal/datum"
 	"github.com/strata/strata/internal/codec"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/version"
 )
 
 type header struct {
 	schema   string
 	codec    codec.Kind
+	writer   string
 	metadata arrow.Metadata // without the keys that Avro reserves
 	marker   marker
 	size     int64
@@ -54,6 +56,8 @@ func parseHeader(data []byte) (h header, err error) {
 				h.schema = value
 			case key == codecKey:
 				codecName = value
+			case key == formats.WriterKey:
+				h.writer = value
 			case !strings.HasPrefix(key, reservedPrefix):
 				keys, values = append(keys, key), append(values, value)
 			}
@@ -76,10 +80,11 @@ func parseHeader(data []byte) (h header, err error) {
 
 // encode returns the header up to its sync marker.
 func (h *header) encode() []byte {
-	data := datum.AppendLong([]byte(magic), int64(2+h.metadata.Len()))
+	data := datum.AppendLong([]byte(magic), int64(3+h.metadata.Len()))
 	add := func(key, value string) { data = datum.AppendBytes(datum.AppendBytes(data, key), value) }
 	add(schemaKey, h.schema)
 	add(codecKey, codecNames[h.codec])
+	add(formats.WriterKey, version.Writer())
 	for i, key := range h.metadata.Keys() {
 		add(key, h.metadata.Values()[i])
 	}

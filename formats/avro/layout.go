@@ -67,7 +67,7 @@ func (f *file) blockReader(b block) func(context.Context, func(arrow.RecordBatch
 
 func (f *file) Survey() formats.Survey {
 	const usualBlock = 64 << 10
-	s := formats.Survey{Codec: codecNames[f.codec], Metadata: f.metadata, GroupKind: "block", GroupSize: usualBlock}
+	s := formats.Survey{Writer: f.writer, Codec: codecNames[f.codec], Metadata: f.metadata, GroupKind: "block", GroupSize: usualBlock}
 	if f.codec == codec.None {
 		s.Codec = formats.NoCodec
 	}

@@ -26,6 +26,7 @@ type file struct {
 
 	// Only the file format has a footer. A stream's messages follow its schema.
 	footer, schemaMessage block
+	writer                string
 	listed                []block
 
 	index func() (*index, error)
@@ -83,6 +84,11 @@ func (f *file) readFooter() (schema ipcmeta.Table, err error) {
 	for _, slot := range []int{footerDictionaries, footerBatches} {
 		for blocks := footer.Vector(slot, blockSize); len(blocks) > 0; blocks = blocks[blockSize:] {
 			f.listed = append(f.listed, block{offset: int64At(blocks, 0), metadata: int32(int64At(blocks, 1)), body: int64At(blocks, 2)})
+		}
+	}
+	for _, pair := range footer.Tables(footerMetadata) {
+		if string(pair.Vector(0, 1)) == formats.WriterKey {
+			f.writer = string(pair.Vector(1, 1))
 		}
 	}
 	if schema = footer.Table(footerSchema); footer.Err() != nil {

@@ -42,7 +42,7 @@ const (
 
 // The slots of tables in File.fbs and Message.fbs, and the sizes of their structs.
 const (
-	footerVersion, footerSchema, footerDictionaries, footerBatches, footerSlots = 0, 1, 2, 3, 4
+	footerVersion, footerSchema, footerDictionaries, footerBatches, footerMetadata, footerSlots = 0, 1, 2, 3, 4, 5
 
 	batchRows, batchNodes, batchBuffers, batchCompression, batchViewCounts = 0, 1, 2, 3, 4
 

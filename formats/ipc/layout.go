@@ -98,7 +98,7 @@ func salvage(ctx context.Context, src formats.Source, root *formats.Node) {
 func (f *file) Survey() formats.Survey {
 	columns, numbers := f.storedColumns()
 	s := formats.Survey{
-		Codec: formats.NoCodec, Metadata: f.schema.Metadata(), Columns: columns,
+		Writer: f.writer, Codec: formats.NoCodec, Metadata: f.schema.Metadata(), Columns: columns,
 		GroupKind: batchKind, GroupSize: formats.BatchSize, Columnar: true, Mappable: true,
 	}
 	if f.isStream() {

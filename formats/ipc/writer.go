@@ -19,6 +19,7 @@ import (
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/version"
 )
 
 var codecs = map[string]codec.Kind{"none": codec.None, "zstd": codec.Zstd, "lz4": codec.LZ4Frame}
@@ -155,7 +156,9 @@ func (w *writer) Close() error {
 	b := flatbuffers.NewBuilder(len(w.schema) + blockSize*len(w.blocks) + 128)
 	schema := ipcmeta.Root(w.schema[8:]).Table(ipcmeta.MessageHeader).Embed(b)
 	dictionaries, batches := prependBlocks(b, nil), prependBlocks(b, w.blocks)
+	metadata := prependWriter(b)
 	b.StartObject(footerSlots)
+	b.PrependUOffsetTSlot(footerMetadata, metadata, 0)
 	b.PrependUOffsetTSlot(footerSchema, schema, 0)
 	b.PrependUOffsetTSlot(footerDictionaries, dictionaries, 0)
 	b.PrependUOffsetTSlot(footerBatches, batches, 0)
@@ -163,6 +166,15 @@ func (w *writer) Close() error {
 	b.Finish(b.EndObject())
 	footer := b.FinishedBytes()
 	return w.write(slices.Concat([]byte(endOfStream), footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(magic)))
+}
+
+// prependWriter adds a list of one key and value, which name this program.
+func prependWriter(b *flatbuffers.Builder) flatbuffers.UOffsetT {
+	key, value := b.CreateString(formats.WriterKey), b.CreateString(version.Writer())
+	b.StartObject(2)
+	b.PrependUOffsetTSlot(0, key, 0)
+	b.PrependUOffsetTSlot(1, value, 0)
+	return b.CreateVectorOfTables([]flatbuffers.UOffsetT{b.EndObject()})
 }
 
 func prependBlocks(b *flatbuffers.Builder, blocks []block) flatbuffers.UOffsetT {

@@ -51,7 +51,7 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (
 	w.footer = meta.Footer{
 		HeaderLength: int64(len(magic)), ContentLength: int64(len(magic)), Rows: meta.Some[int64](0),
 		RowIndexStride: rowIndexStride, Calendar: meta.ProlepticGregorian,
-		Writer: strataWriter, SoftwareVersion: "strata " + version.Number(),
+		Writer: strataWriter, SoftwareVersion: version.Writer(),
 	}
 	w.footer.Types, w.footer.Metadata = describe(w.mapping.Stored)
 	var root *node

@@ -9,6 +9,9 @@ import (
 
 const module = "github.com/strata/strata"
 
+// Writer is how a file names this program.
+func Writer() string { return "strata " + Number() }
+
 // Number is the module's version without its "v", or 0.0.0-dev if the build did not record one.
 func Number() string { return number() }
 
