@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/storage"
 )
 
 const (
@@ -40,7 +41,7 @@ func run() int {
 	_, misused := errors.AsType[*formats.UsageError](err)
 	exit, hasCode := errors.AsType[*exitError](err)
 	switch {
-	case err == nil, errors.Is(err, syscall.EPIPE):
+	case err == nil, storage.IsClosedPipe(err):
 		return 0
 	case ctx.Err() != nil:
 		app.console.say("interrupted")

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // An Output is a destination being written. Exactly one of Commit and Abort takes effect,
@@ -77,6 +78,9 @@ type stream struct {
 
 func (s stream) Write(p []byte) (int, error) {
 	n, err := s.w.Write(p)
+	if IsClosedPipe(err) {
+		return n, err
+	}
 	return n, Cause(err)
 }
 
@@ -86,3 +90,10 @@ func (s stream) Restart() error {
 }
 func (s stream) Commit() error { return Cause(s.closer.Close()) }
 func (s stream) Abort()        { _ = s.closer.Close() }
+
+// IsClosedPipe says whether an error only means that whoever read standard output has stopped.
+// A broken connection to a store has the same number, and is a failure.
+func IsClosedPipe(err error) bool {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	return ok && failure.Path == os.Stdout.Name() && errors.Is(failure, syscall.EPIPE)
+}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -164,4 +167,13 @@ func TestAKilledAppendIsHiddenAndThenUndone(t *testing.T) {
 		t.Errorf("appending gave %v, and reading %v", err, readErr)
 	}
 	expect(t, name, "old\nnewtheirs\n", 1)
+}
+
+func TestOnlyStandardOutputMayCloseQuietly(t *testing.T) {
+	if !IsClosedPipe(&fs.PathError{Op: "write", Path: os.Stdout.Name(), Err: syscall.EPIPE}) {
+		t.Error("a reader that has had enough counts as a failure")
+	}
+	if IsClosedPipe(&net.OpError{Op: "write", Err: os.NewSyscallError("write", syscall.EPIPE)}) {
+		t.Error("a broken upload counts as a success")
+	}
 }
