@@ -39,7 +39,7 @@ const (
 
 func (c *contents) draw(w *worker, a area) []string {
 	perLine := 8
-	if a.width >= 120 {
+	if a.width >= 108 {
 		perLine = 16
 	}
 	hex, left := a.below(2), a.below(2)

@@ -23,6 +23,7 @@ type dataTab struct {
 	record *record
 
 	fetching *job
+	arrive   func() // moves the cursor when the rows being fetched are there; it may be nil
 	err      error
 	paused   bool // a fetch failed or was stopped, and the next waits for a key
 }
@@ -39,12 +40,15 @@ func (d *dataTab) count() int {
 	return max(known, d.cursor.at) + d.cursor.page
 }
 
-func (d *dataTab) isCounting() bool { return d.state.Where != "" && d.fetching.running() }
+// isCounting says whether a filter's scan is under way.
+func (d *dataTab) isCounting() bool {
+	return d.state.Where != "" && d.state.Total == formats.Unknown && d.fetching.running()
+}
 
 func (d *dataTab) draw(a area) []string {
 	if d.state.Schema == nil {
 		if !d.fetching.running() && !d.paused {
-			d.fetch("opening", rows.Request{Rows: rows.Span{To: 2 * a.height}, Columns: rows.Span{To: a.width / 3}}, nil)
+			d.fetch("opening", rows.Request{Rows: rows.Span{To: 2 * a.height}, Columns: rows.Span{To: a.width / 3}})
 		}
 		return problem(d.err, a.width)
 	}
@@ -103,20 +107,20 @@ func (d *dataTab) cover(view rows.Span, margin int, columns rows.Span) {
 	if isShown {
 		label = ""
 	}
-	d.fetch(label, rows.Request{Where: d.state.Where, Rows: wanted, Columns: columns}, nil)
+	d.fetch(label, rows.Request{Where: d.state.Where, Rows: wanted, Columns: columns})
 }
 
-// fetch replaces whatever is being read. Arrived, if not nil, is called when the first of the rows have.
-func (d *dataTab) fetch(label string, req rows.Request, arrived func()) {
+// fetch replaces whatever is being read.
+func (d *dataTab) fetch(label string, req rows.Request) {
 	d.fetching.drop()
-	d.err, d.paused = nil, false
+	d.err, d.paused, d.arrive = nil, false, nil
 	receive := func(s rows.State) {
 		if d.fetching.label != "" || s.Settling {
 			d.fetching.label = activityOf(s, label)
 		}
-		if d.adopt(s); s.Window != nil && arrived != nil {
-			arrived()
-			arrived = nil
+		if d.adopt(s); s.Window != nil && d.arrive != nil {
+			d.arrive()
+			d.arrive = nil
 		}
 	}
 	d.fetching = d.start(label, func(ctx context.Context, post func(posted)) error {
@@ -181,13 +185,15 @@ func (d *dataTab) goTo(row int) {
 	page := d.cursor.page
 	arrive := func() { d.cursor.at, d.cursor.top = row, row-page/2 }
 	if d.grid.window.Rows.Has(row) {
-		if arrive(); !d.isCounting() {
+		arrive()
+		if d.arrive = nil; !d.isCounting() {
 			d.fetching.drop()
 		}
 		return
 	}
 	around := rows.Span{From: row, To: row + 1}.Around(2*page, 2*rows.Last)
-	d.fetch("reading", rows.Request{Where: d.state.Where, Rows: around, Columns: d.grid.inView, Count: d.isCounting()}, arrive)
+	d.fetch("reading", rows.Request{Where: d.state.Where, Rows: around, Columns: d.grid.inView, Count: d.isCounting()})
+	d.arrive = arrive
 }
 
 func (d *dataTab) askRow() {

@@ -2,7 +2,6 @@ package browse
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,11 +11,10 @@ import (
 	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/inspect"
 	"github.com/strata/strata/internal/render"
-	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/words"
 )
 
-// A filePane lists a folder. Only the entries in view are opened, one at a time.
+// A filePane lists a folder. Only the entries in view are opened, a few at a time.
 type filePane struct {
 	worker
 	folder  string
@@ -24,6 +22,8 @@ type filePane struct {
 	entries loaded[[]*entry]
 	cursor  cursor
 	wanted  string // the entry to put the cursor on, once there are entries
+
+	yielding bool // the open file is being read, and comes before its neighbours
 
 	previewed string
 	inside    loaded[[]*entry] // of the folder under the cursor
@@ -35,10 +35,7 @@ type facts struct{ format, rows, size string }
 func (f *filePane) enter(folder, wanted string) {
 	f.entries.reset()
 	f.folder, f.wanted, f.cursor = folder, wanted, cursor{}
-	if whole, err := filepath.Abs(folder); err == nil && storage.IsLocal(folder) {
-		folder = whole
-	}
-	f.title = shown(folder)
+	f.title = shown(inFull(folder))
 }
 
 func (f *filePane) reload() {
@@ -110,7 +107,7 @@ func (f *filePane) factsOf(e *entry) facts {
 			running++
 		}
 	}
-	if running < atOnce {
+	if running < atOnce && !f.yielding {
 		name, kind := e.name, e.kind
 		e.facts.need(&f.worker, "", func(ctx context.Context) (facts, error) {
 			if kind == table {

@@ -34,7 +34,7 @@ func (d *dataTab) askFilter(where string, fault error) {
 // filter scans to the end whatever is in view, for the sake of the count and the map.
 func (d *dataTab) filter(where string) {
 	req := rows.Request{Where: where, Rows: rows.Span{To: max(2*d.cursor.page, 1)}, Columns: d.grid.inView, Count: where != ""}
-	d.fetch("scanning", req, nil)
+	d.fetch("scanning", req)
 }
 
 var fateMarks = [...]string{

@@ -21,6 +21,8 @@ const (
 
 	// From this width on, the file pane stays while a table has the keys.
 	roomy = 120
+
+	longestHints = 142
 )
 
 func (m *model) draw() (f frame) {
@@ -32,7 +34,10 @@ func (m *model) draw() (f frame) {
 	}
 	m.follow()
 	// The foot's height does not depend on the keys, or the panes would jump.
-	hintLines := clamp((170+m.width-1)/m.width, 1, 2)
+	hintLines := 1
+	if m.width < longestHints {
+		hintLines = 2
+	}
 	var asked []string
 	if m.dialog != nil {
 		asked = m.drawDialog()
@@ -72,12 +77,14 @@ func (m *model) panes(f *frame, height int) []string {
 	left, right := a, a
 	left.width, left.focused = f.filesWidth-boxMargin, a.focused && m.inFiles
 	right.width, right.focused = a.width-f.filesWidth, a.focused && !m.inFiles
+	var main []string
+	if f.filesWidth < m.width {
+		main = m.mainPane(f, right)
+	}
+	m.files.yielding = !m.inFiles && m.activeWorker().activity() != nil
 	entries := m.files.draw(left)
 	lines := box(left, ink.Bold(tail(m.files.title, left.width-2)), m.files.cursor.position(), entries)
-	if f.filesWidth == m.width {
-		return lines
-	}
-	return beside(lines, f.filesWidth, "", m.mainPane(f, right), len(lines))
+	return beside(lines, f.filesWidth, "", main, len(lines))
 }
 
 func (m *model) mainPane(f *frame, a area) []string {

@@ -122,7 +122,7 @@ func (t *layoutTab) drawTree(a area) (lines []string) {
 			title = ink.Bad(title)
 		}
 		const sizeCells = 6
-		left, note := spaces(len(above))+mark+title, noteOn(n)
+		left, note := spaces(len(above))+mark+title, noteOn(n, l.value.Node)
 		if draw.Width(left+note)+2*gap+sizeCells > a.width {
 			note = ""
 		}
@@ -131,8 +131,11 @@ func (t *layoutTab) drawTree(a area) (lines []string) {
 }
 
 // noteOn tells a node from its like: by its rows, or else by its type.
-func noteOn(n *formats.Node) string {
+func noteOn(n, parent *formats.Node) string {
 	if c := n.Contents; c != nil && c.Rows.From < c.Rows.To {
+		if parent.Contents != nil && parent.Contents.Rows == c.Rows {
+			return ""
+		}
 		return words.Count(c.Rows.To-c.Rows.From, "row")
 	}
 	for _, d := range n.Details {

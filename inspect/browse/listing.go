@@ -196,3 +196,16 @@ func baseOf(name string) string {
 	}
 	return filepath.Base(name)
 }
+
+// inFull spells a local name from the top, or from the home folder.
+func inFull(name string) string {
+	whole, err := filepath.Abs(name)
+	if err != nil || !storage.IsLocal(name) {
+		return name
+	}
+	home, _ := os.UserHomeDir() // without one, nothing is below it
+	if below, err := filepath.Rel(home, whole); err == nil && filepath.IsLocal(below) {
+		return filepath.Join("~", below)
+	}
+	return whole
+}

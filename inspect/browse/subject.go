@@ -92,7 +92,9 @@ func (s *subject) summarize(ctx context.Context, shared *session, column string)
 // facts describe the subject in a few phrases, the least important last.
 func (s *subject) facts() []string {
 	state := &s.data.state
-	if state.Schema == nil {
+	if sum := s.summary.value; state.Schema == nil && sum.Summary != nil {
+		return []string{sum.Format, words.Size(sum.Bytes)}
+	} else if state.Schema == nil {
 		return nil
 	}
 	facts := []string{state.Format}
