@@ -32,7 +32,7 @@ type TextOptions struct {
 	RowTag      string   // the name of the XML elements that are the rows, at any depth
 
 	// Types fixes the types of columns, by name or dotted path.
-	Types map[string]arrow.DataType
+	Types map[string]arrow.DataType `json:"-"`
 
 	// KeepText names the columns, by dotted path, whose text stays text whatever it looks like.
 	KeepText map[string]bool
@@ -45,7 +45,10 @@ type TextOptions struct {
 
 	// Reject, if set, is handed each malformed row that Read passes over, in file order.
 	// Without it a malformed row is an error.
-	Reject func(Rejected) error
+	Reject func(Rejected) error `json:"-"`
+
+	// Stretch, if set, narrows a divisible file to some of its records.
+	Stretch *Stretch `json:"-"`
 }
 
 // Rejected is a malformed row of text.

@@ -30,6 +30,11 @@ type File struct {
 
 	object storage.Object
 	file   formats.File
+
+	// In a divided table, what examining the file has shown; in a part of one, what is to be read.
+	examined []formats.Stretch
+	widened  *arrow.Schema
+	stretch  *formats.Stretch
 }
 
 // Open returns the file as its format reads it, and its bytes. Both belong to the table.
@@ -65,7 +70,7 @@ func (in *File) schema() *arrow.Schema {
 	if in.promised != nil {
 		return in.promised
 	}
-	return in.file.Schema()
+	return cmp.Or(in.widened, in.file.Schema())
 }
 
 // isInferred says whether the types come from looking at text, and isGuessed whether at only some of it.
@@ -124,7 +129,10 @@ func (w watched) ReadAt(p []byte, offset int64) (int, error) {
 // readOptions returns the table's options as they apply to one file.
 func (t *Table) readOptions(in *File, maxRows int64) formats.ReadOptions {
 	opts := t.opts.Read
-	opts.Text.MaxRows = maxRows
+	if t.opts.Divided {
+		in.stretch = new(formats.Stretch)
+	}
+	opts.Text.MaxRows, opts.Text.Stretch = maxRows, in.stretch
 	if declared := cmp.Or(t.opts.Schema, t.opts.Expected); declared != nil {
 		opts.Text.Types = evolve.LeafTypes(declared)
 		maps.Copy(opts.Text.Types, t.opts.Read.Text.Types)

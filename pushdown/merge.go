@@ -12,6 +12,9 @@ import (
 
 // mergedSchema merges the files' schemas by name, at every depth, and adds the columns of folders.
 func (t *Table) mergedSchema() (*arrow.Schema, error) {
+	if t.merged != nil {
+		return t.merged, nil
+	}
 	if declared := t.opts.Schema; declared != nil {
 		metadata := declared.Metadata()
 		return arrow.NewSchema(t.withFixedTypes(declared.Fields()), &metadata), nil

@@ -42,6 +42,9 @@ type Options struct {
 	// Reject, if set, is handed each malformed row of text, one at a time and in order within a file.
 	Reject func(file string, row formats.Rejected) error
 
+	// Divided says that other processes will read the rows. See Division.
+	Divided bool
+
 	// BytesRead, if set, counts every byte read from storage.
 	BytesRead *atomic.Int64
 
@@ -56,6 +59,7 @@ type Table struct {
 	files  []*File // the inputs that are neither empty nor past MaxRows
 
 	unsampled map[*manifest.Written][]*File // by run
+	merged    *arrow.Schema                 // of the whole, if this is a part
 }
 
 // Open opens files, folders and globs, in the order given. The table must be closed,

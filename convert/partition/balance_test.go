@@ -65,7 +65,7 @@ type outcome struct {
 func plan(t formattest.T, store *objects, table formattest.Table, p Plan) Plan {
 	d, err := Open(background, store, memoryFolder, Create)
 	must(t, err)
-	p.Claim, p.Schema = d.Claim, Schema{table.Schema}
+	p.Claim, p.Schema = d.Claim, Schema{Schema: table.Schema}
 	return p
 }
 

@@ -74,7 +74,7 @@ func (p place) prepare(store storage.Store, mode Mode, rows string) (*writer, er
 	if err != nil {
 		return nil, err
 	}
-	plan := Plan{Options: Options{Template: "k"}, Claim: d.Claim, Schema: Schema{table.Schema}, Format: "csv", Write: formats.WriteOptions{NoHeader: true}}
+	plan := Plan{Options: Options{Template: "k"}, Claim: d.Claim, Schema: Schema{Schema: table.Schema}, Format: "csv", Write: formats.WriteOptions{NoHeader: true}}
 	job, err := NewJob(plan, store, pipeline.Budget{Threads: 1})
 	must(p, err)
 	b, err := job.Run(p.Context(), rowsOf(table), nil, func(int64) {}, func(int64) {})

@@ -14,12 +14,7 @@
 package partition
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/strata/strata/formats"
 )
@@ -103,28 +98,5 @@ type Plan struct {
 	Limits   formats.Limits       `json:"limits"`             // for reading back
 }
 
-// A Schema travels as JSON in Arrow's own encoding, which keeps its metadata.
-type Schema struct{ *arrow.Schema }
-
-// MarshalJSON gives an Arrow stream of no rows, in base64.
-func (s Schema) MarshalJSON() ([]byte, error) {
-	var stream bytes.Buffer
-	if err := ipc.NewWriter(&stream, ipc.WithSchema(s.Schema)).Close(); err != nil {
-		return nil, err
-	}
-	return json.Marshal(stream.Bytes())
-}
-
-// UnmarshalJSON reads what MarshalJSON gives.
-func (s *Schema) UnmarshalJSON(text []byte) error {
-	var stream []byte
-	if err := json.Unmarshal(text, &stream); err != nil {
-		return err
-	}
-	reader, err := ipc.NewReader(bytes.NewReader(stream))
-	if err == nil {
-		s.Schema = reader.Schema()
-		reader.Release()
-	}
-	return err
-}
+// A Schema travels as JSON.
+type Schema = formats.PortableSchema

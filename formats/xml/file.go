@@ -36,7 +36,7 @@ type file struct {
 }
 
 func open(ctx context.Context, src formats.Source, opts formats.ReadOptions) (formats.File, error) {
-	opts.Limits = opts.Limits.OrDefault()
+	opts.Limits, opts.Text.Stretch = opts.Limits.OrDefault(), nil
 	rules, err := infer.NewRules(opts.Text)
 	if err != nil {
 		return nil, err

@@ -46,8 +46,9 @@ func RangeSize(columns int) int {
 	return min(max(formats.BatchSize, 2048*columns), 16*formats.BatchSize)
 }
 
-// spans yields the ranges of one pass over the body, each tied to the one before.
-func (b *Body) spans() iter.Seq2[*span, error] {
+// spans yields the ranges of one pass over the body, each tied to the one before. It leaves out
+// the records that start at or after end, and notes in found, unless that is nil, where the others ended.
+func (b *Body) spans(end int64, found *formats.Bounds) iter.Seq2[*span, error] {
 	return func(yield func(*span, error) bool) {
 		size := b.RangeSize
 		if size == 0 {
@@ -57,14 +58,14 @@ func (b *Body) spans() iter.Seq2[*span, error] {
 		if b.Options.Text.MaxRows > 0 {
 			first.rowsLeft = int(b.Options.Text.MaxRows)
 		}
-		pass := &pass{Body: b, size: size, limits: b.Options.Limits.OrDefault()}
+		pass := &pass{Body: b, size: size, end: end, found: found, limits: b.Options.Limits.OrDefault()}
 		before := newHandoff()
 		before.give(first, nil)
 
 		index := 0
 		for text, err := range b.readers(size) {
 			s := &span{pass: pass, index: index, text: text, before: before, after: newHandoff()}
-			if pass.finished.Load() || !yield(s, err) || err != nil {
+			if pass.finished.Load() || !yield(s, err) || err != nil || s.offset()+int64(size)+Lookback >= end {
 				return
 			}
 			before, index = s.after, index+1
@@ -100,7 +101,7 @@ func (b *Body) readers(size int) iter.Seq2[io.ReaderAt, error] {
 // Sample hands merge what a parser makes of the first range that has a record. It returns the number
 // of rows if those were all, else formats.Unknown. Records that a read would reject are passed over.
 func Sample[T any](ctx context.Context, b *Body, parse Parser[T], merge func(T) error) (int64, error) {
-	for s, err := range b.spans() {
+	for s, err := range b.spans(math.MaxInt64, nil) {
 		if err == nil {
 			err = run(ctx, s, parse, nil, merge)
 		}
@@ -117,7 +118,7 @@ func Sample[T any](ctx context.Context, b *Body, parse Parser[T], merge func(T) 
 // Examine is Sample for the whole body. It parses in parallel and merges in order.
 func Examine[T any](ctx context.Context, b *Body, parse Parser[T], merge func(T) error) (int64, error) {
 	var whole *pass
-	spans := func(context.Context) iter.Seq2[*span, error] { return b.spans() }
+	spans := func(context.Context) iter.Seq2[*span, error] { return b.ownSpans() }
 	work := func(ctx context.Context, s *span, emit func(T) error) error {
 		if s.index == 0 {
 			whole = s.pass
@@ -139,7 +140,7 @@ func Examine[T any](ctx context.Context, b *Body, parse Parser[T], merge func(T)
 // on one chunk at a time.
 func (b *Body) Splits(decoder func(formats.Projection) Parser[arrow.RecordBatch]) iter.Seq2[formats.Split, error] {
 	return func(yield func(formats.Split, error) bool) {
-		for s, err := range b.spans() {
+		for s, err := range b.ownSpans() {
 			if !yield(split{span: s, decoder: decoder}, err) {
 				return
 			}

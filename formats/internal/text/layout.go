@@ -53,7 +53,7 @@ func (b *Body) Layout(ctx context.Context, depth int, survey formats.Survey, dec
 // addBlocks parses the text, since nothing less tells where a record begins.
 func (b *Body) addBlocks(ctx context.Context, parent *formats.Node, decoder Decoder) error {
 	var row int64
-	for s, err := range b.spans() {
+	for s, err := range b.ownSpans() {
 		if err == nil {
 			err = split{span: s, decoder: decoder}.Read(ctx, formats.Request{Columns: formats.Projection{}}, func(batch arrow.RecordBatch) error {
 				batch.Release()

@@ -20,6 +20,8 @@ const overshoot = 32 << 10
 type pass struct {
 	*Body
 	size     int
+	end      int64
+	found    *formats.Bounds
 	limits   formats.Limits
 	rows     atomic.Int64
 	finished atomic.Bool
@@ -103,7 +105,9 @@ func try[T any](s *span, parse Parser[T], from, maxRows int) *attempt[T] {
 	return a
 }
 
-func (s *span) stop() int { return min(s.pass.size+Lookback, len(s.window)) }
+func (s *span) stop() int {
+	return int(min(int64(min(s.pass.size+Lookback, len(s.window))), max(s.pass.end-s.offset(), 0)))
+}
 
 func (s *span) countLines(from, to int) int64 {
 	return int64(bytes.Count(s.window[from:to], []byte{s.pass.Newline}))
@@ -133,7 +137,7 @@ func run[T any](ctx context.Context, s *span, parse Parser[T], reject func(forma
 			if at.rowsLeft == 0 || s.final && from >= len(s.window) {
 				s.pass.finished.Store(true)
 			}
-			s.after.give(at, nil)
+			s.handOn(at)
 			return nil
 		}
 		if a == nil || a.from != from || a.err != nil || a.Rows >= at.rowsLeft {
@@ -150,7 +154,7 @@ func run[T any](ctx context.Context, s *span, parse Parser[T], reject func(forma
 		}
 		s.pass.rows.Add(int64(a.Rows))
 		if at.rowsLeft == 0 || a.Pos >= s.stop() {
-			s.after.give(at, nil) // before yielding, which may have to wait
+			s.handOn(at) // before yielding, which may have to wait
 		}
 		if err = yield(a.made); err == nil {
 			err = ctx.Err()

@@ -1,0 +1,78 @@
+package formats
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+)
+
+// An Inferring file takes its types from its rows. Processes that each read a part of a table agree
+// on the types by exchanging what their files have found.
+type Inferring interface {
+	File
+
+	// Findings sums up the rows that have been examined.
+	Findings() (json.RawMessage, error)
+
+	// Adopt chooses the types from findings about consecutive rows, in place of the file's own.
+	// Rows is the number of the file's rows if the findings cover them all, and else Unknown.
+	Adopt(findings []json.RawMessage, rows int64) error
+
+	// Divisible says whether the file keeps to a Stretch that begins or ends inside it.
+	Divisible() bool
+}
+
+// A Stretch is the records of a text file that start from one offset up to another.
+// A file that is opened with one takes its sample from the top as ever, but settles and reads only those.
+type Stretch struct {
+	From int64 `json:"from,omitempty"`
+	To   int64 `json:"to,omitempty"`
+
+	// Guess says that From may lie inside a record. The next one's start is then a guess,
+	// which is right if the stretch before ends there.
+	Guess bool `json:"guess,omitempty"`
+
+	// Lines is how many lines the stretches before have, for the sake of messages.
+	Lines int64 `json:"lines,omitempty"`
+
+	// Found is set by whatever reads the records, and complete when it has read them all.
+	Found *Bounds `json:"-"`
+}
+
+// Bounds are where the records of a stretch were found to start and end.
+type Bounds struct {
+	Start int64 `json:"start,omitempty"`
+	End   int64 `json:"end,omitempty"`
+	Lines int64 `json:"lines,omitempty"`
+}
+
+// A PortableSchema travels as JSON in Arrow's own encoding, which keeps its metadata.
+type PortableSchema struct{ *arrow.Schema }
+
+// MarshalJSON gives an Arrow stream of no rows, in base64, or null for no schema.
+func (s PortableSchema) MarshalJSON() ([]byte, error) {
+	if s.Schema == nil {
+		return json.Marshal(nil)
+	}
+	var stream bytes.Buffer
+	if err := ipc.NewWriter(&stream, ipc.WithSchema(s.Schema)).Close(); err != nil {
+		return nil, err
+	}
+	return json.Marshal(stream.Bytes())
+}
+
+// UnmarshalJSON reads what MarshalJSON gives.
+func (s *PortableSchema) UnmarshalJSON(text []byte) error {
+	var stream []byte
+	if err := json.Unmarshal(text, &stream); err != nil || stream == nil {
+		return err
+	}
+	reader, err := ipc.NewReader(bytes.NewReader(stream))
+	if err == nil {
+		s.Schema = reader.Schema()
+		reader.Release()
+	}
+	return err
+}
