@@ -111,7 +111,7 @@ func sortsToSkip(r Result) string {
 	if after == 0 || 2*after > before {
 		return ""
 	}
-	return fmt.Sprintf("the filter reads %s in place of %s, and the size is %s", size(after), size(before), size(r.SortedBytes))
+	return fmt.Sprintf("a filter on it reads %s in place of %s, and the size is %s; if you filter by another column, try that with --sort-by", size(after), size(before), size(r.SortedBytes))
 }
 
 func sortsToShrink(r Result) string {
@@ -164,7 +164,7 @@ func (w workload) advise(results []Result, sortBy []string) Advice {
 		a.Reasons = append(a.Reasons, m.standing(chosen.result, a.Ranking))
 	}
 	if len(tied) > 0 {
-		a.Reasons = append(a.Reasons, "overall a tie with "+list(tied)+", none of which is smaller")
+		a.Reasons = append(a.Reasons, "overall a tie with "+list(tied)+"; a tie goes to the smallest file")
 	}
 	if w.sorts != nil && w.sorts(chosen.result) != "" {
 		a.SortBy, a.Reasons = sortBy, append(a.Reasons, "sorted by "+joinNames(sortBy)+", "+w.sorts(chosen.result))

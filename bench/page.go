@@ -106,6 +106,8 @@ func method(m Machine, runs int) []string {
 
 func duration(seconds float64) string {
 	switch ms := 1000 * seconds; {
+	case ms < 0.995:
+		return fmt.Sprintf("%.0f µs", 1000*ms)
 	case ms < 9.95:
 		return fmt.Sprintf("%.1f ms", ms)
 	case ms < 999.5:

@@ -134,11 +134,13 @@ func (r *PartitionReport) page() page {
 	job := fmt.Sprintf("Each user's transactions are counted by day, and written as %s into %s by day and state.",
 		r.Format, count(int64(r.Partitions), "folder"))
 	p := page{Title: "Balancing daily counts of " + r.Data.Name, Facts: append([]string{r.Data.describe(), job}, method(r.Machine, r.Runs)...)}
-	files := [][]string{{"balance", "files", "total", "smallest", "median", "largest"}}
+	files := [][]string{{"balance", "files", "total", "smallest", "median", "largest", "largest/median"}}
 	tasks := [][]string{{"balance", "tasks", "median", "longest", "longest/median"}}
 	for _, b := range r.Results {
 		name := string(b.Balance)
-		files = append(files, []string{name, fmt.Sprint(b.Files), size(b.Bytes), size(b.Smallest), size(b.Median), size(b.Largest)})
+		files = append(files, []string{
+			name, fmt.Sprint(b.Files), size(b.Bytes), size(b.Smallest), size(b.Median), size(b.Largest), fmt.Sprintf("%.1f×", float64(b.Largest)/float64(b.Median)),
+		})
 		tasks = append(tasks, []string{
 			name, fmt.Sprint(b.Tasks), duration(b.MedianTask), duration(b.LongestTask), fmt.Sprintf("%.1f×", b.LongestTask/max(b.MedianTask, 1e-6)),
 		})
@@ -149,7 +151,9 @@ func (r *PartitionReport) page() page {
 			newChart("files", each(r.Results, func(b PartitionResult) span { return exactly(int64(b.Files)) }), func(n float64) string { return fmt.Sprintf("%.0f", n) }),
 			sizeChart("largest file", each(r.Results, func(b PartitionResult) int64 { return b.Largest })),
 		}},
-		{Title: "Time", Names: names, Table: tasks, Charts: []chart{
+		{Title: "Time", Names: names, Table: tasks, Points: []string{
+			"With single and auto every file counts as a task, also one that was cut again. Small files that are written together share their time.",
+		}, Charts: []chart{
 			timeChart("write", "", each(r.Results, func(b PartitionResult) Figure { return b.Write })),
 			timeChart("read the week back", "", each(r.Results, func(b PartitionResult) Figure { return b.ReadBack })),
 		}},

@@ -127,7 +127,7 @@ func (l *lab) tryBalance(ctx context.Context, s *sample, o partition.Options, r 
 	readBack := reading(ctx, l.input(out.Path), answer{source: in, unordered: true})
 
 	var last *partition.Report
-	var longest, median []float64
+	var times [][]float64 // of each run's tasks
 	write, err := l.measure(experiment{
 		prepare: func() error { return os.RemoveAll(out.Path) },
 		run: func() (cost, error) {
@@ -136,11 +136,7 @@ func (l *lab) tryBalance(ctx context.Context, s *sample, o partition.Options, r 
 			return cost{written: report.Bytes}, err
 		},
 		check: func() error {
-			var seconds []float64
-			for _, task := range last.Tasks {
-				seconds = append(seconds, task.Seconds)
-			}
-			if longest, median = append(longest, spanOf(seconds).high), append(median, spanOf(seconds).mid); len(longest) == 1 {
+			if times = append(times, taskTimes(last)); len(times) == 1 {
 				return readBack.warmUp()
 			}
 			_, err := readBack.once()
@@ -153,11 +149,30 @@ func (l *lab) tryBalance(ctx context.Context, s *sample, o partition.Options, r 
 	readBack.warmUp = nil // the rows have been compared
 	read, err := l.measure(readBack)
 	r.Partitions = last.Partitions
+
+	// Every run has the same tasks. Some one of them is held up in any run, but the same one rarely in most.
+	typical := make([]float64, len(times[0]))
+	for i := range typical {
+		typical[i] = spanOf(each(times[1:], func(run []float64) float64 { return run[i] })).mid
+	}
 	return PartitionResult{
 		Balance: o.Balance, Files: last.Files, Bytes: last.Bytes, Smallest: last.Smallest, Median: last.Median, Largest: last.Largest,
-		Tasks: len(last.Tasks), LongestTask: spanOf(longest[1:]).mid, MedianTask: spanOf(median[1:]).mid, // without the warm-up
+		Tasks: len(typical), LongestTask: spanOf(typical).high, MedianTask: spanOf(typical).mid,
 		Write: write, ReadBack: read, Command: s.convertCommand("-"+string(o.Balance), dailyFlags(r.Format, o)...),
 	}, err
+}
+
+// taskTimes counts a file as a task where files, and not tasks, are what is balanced. Small ones go
+// several to a task, and in a sample those bundles would outlast the heaviest partition and hide it.
+func taskTimes(r *partition.Report) (seconds []float64) {
+	for _, task := range r.Tasks {
+		if r.Balance == partition.None {
+			seconds = append(seconds, task.Seconds)
+		} else {
+			seconds = append(seconds, slices.Repeat([]float64{task.Seconds / float64(task.Files)}, task.Files)...)
+		}
+	}
+	return seconds
 }
 
 func dailyFlags(format string, o partition.Options) []string {

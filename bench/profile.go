@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -19,6 +20,8 @@ type profile struct {
 	typ      arrow.DataType
 	distinct int // values, null aside
 	unsorted bool
+	repeats  bool
+	asked    bool // the user's condition names it
 
 	seen rowkey.Table
 	last []byte
@@ -37,7 +40,7 @@ func (l *lab) profile(ctx context.Context, s *sample) ([]profile, error) {
 	var names []string
 	for _, f := range s.schema.Fields() {
 		if isPlain(f.Type) && f.Name != "" && len(s.schema.FieldIndices(f.Name)) == 1 && len(columns) < mostProfiled {
-			columns, names = append(columns, profile{name: f.Name, typ: f.Type}), append(names, f.Name)
+			columns, names = append(columns, profile{name: f.Name, typ: f.Type, asked: mentions(l.Where, f.Name)}), append(names, f.Name)
 		}
 	}
 	if len(columns) == 0 {
@@ -56,8 +59,15 @@ func (l *lab) profile(ctx context.Context, s *sample) ([]profile, error) {
 	return slices.DeleteFunc(columns, func(p profile) bool { return p.distinct == 0 }), err
 }
 
+// mentions says whether a name is a word of a condition, and not that of a struct's field.
+func mentions(condition, name string) bool {
+	found, _ := regexp.MatchString(`(?i)(^|[^\pL\d_.'])`+regexp.QuoteMeta(name)+`($|[^\pL\d_.'(])`, condition)
+	return found
+}
+
 func (p *profile) add(values column.View) {
 	_, fresh := p.seen.Assign([]column.View{values}, values.Len)
+	p.repeats = p.repeats || len(fresh) < values.Len
 	for _, row := range fresh {
 		if !values.IsNull(int(row)) {
 			p.distinct++
@@ -72,11 +82,11 @@ func (p *profile) add(values column.View) {
 	}
 }
 
-// meritAsFilter prefers a column that a filter can be selective on, then one that sorting would change,
-// then the kinds that people look things up by.
+// meritAsFilter prefers a column that the user filters by, then one that a filter can be selective on,
+// then one that sorting would change, then the kinds that people look things up by.
 func (p profile) meritAsFilter() (merit int) {
 	const manyValues = 100
-	for _, has := range []bool{p.distinct >= manyValues, p.unsorted, !arrow.IsFloating(p.typ.ID()), p.typ.ID() != arrow.STRING} {
+	for _, has := range []bool{p.asked, p.distinct >= manyValues, p.unsorted, !arrow.IsFloating(p.typ.ID()), p.typ.ID() != arrow.STRING, p.repeats} {
 		if merit *= 2; has {
 			merit++
 		}

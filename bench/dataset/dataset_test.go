@@ -8,10 +8,10 @@ import (
 	"testing"
 )
 
-func text(t *testing.T, s *Set, rows int64) string {
+func text(t *testing.T, s *Set) string {
 	t.Helper()
 	var out strings.Builder
-	if err := s.Write(t.Context(), &out, rows); err != nil {
+	if err := s.Write(t.Context(), &out, 200); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -19,14 +19,14 @@ func text(t *testing.T, s *Set, rows int64) string {
 
 func TestSetsAreRepeatableAndWellFormed(t *testing.T) {
 	for _, s := range sets {
-		if first, second := text(t, s, 200), text(t, s, 200); first != second {
+		if first, second := text(t, s), text(t, s); first != second {
 			t.Errorf("%s differs from one run to the next", s.Name)
 		}
 	}
-	if records, err := csv.NewReader(strings.NewReader(text(t, Orders, 200))).ReadAll(); err != nil || len(records) != 201 {
+	if records, err := csv.NewReader(strings.NewReader(text(t, Orders))).ReadAll(); err != nil || len(records) != 201 {
 		t.Errorf("orders: %d records, %v", len(records), err)
 	}
-	for line := range strings.Lines(text(t, Requests, 200)) {
+	for line := range strings.Lines(text(t, Requests)) {
 		if !json.Valid([]byte(line)) {
 			t.Errorf("requests: %s", line)
 		}

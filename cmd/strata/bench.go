@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
 	"github.com/strata/strata/bench"
@@ -120,6 +121,9 @@ func (a *app) measures(cmd *cobra.Command, runs *int, run func(ctx context.Conte
 	f.Var(textValue("FILE", &page), "html", "write the report as a page too")
 	overwrite := f.Bool("overwrite", false, "replace an existing page")
 	opening := a.openingFlags(cmd)
+	var types map[string]arrow.DataType
+	var typeFlags []string
+	f.Var(recorded{typesValue(&types), "type", &typeFlags}, "type", "read a column as this type, such as zip=string; repeatable")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var html storage.Output
@@ -134,8 +138,8 @@ func (a *app) measures(cmd *cobra.Command, runs *int, run func(ctx context.Conte
 		}
 		o, flags := opening()
 		in := convert.Input{Format: o.Format, Text: o.Read.Text, Limits: o.Read.Limits}
-		in.Threads = o.Read.Threads
-		report, err := run(cmd.Context(), a.prepare(&in, args), flags)
+		in.Threads, in.Text.Types = o.Read.Threads, types
+		report, err := run(cmd.Context(), a.prepare(&in, args), append(flags, typeFlags...))
 		if a.console.clear(); err != nil {
 			return err
 		}
