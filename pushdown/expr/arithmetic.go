@@ -111,7 +111,7 @@ func isMonotonic(operator string, x, y value) bool {
 }
 
 // exactArithmetic works on the unscaled integers of its operands. Division by zero is null.
-func exactArithmetic(operator string, t arrow.DataType, x, y value) value {
+func exactArithmetic(operator string, t arrow.DataType, x, y value) *call {
 	ends := limitOf(t)
 	c := &call{t: t, operands: []value{x, y}, monotonic: isMonotonic(operator, x, y), complaint: func(shown []string) string {
 		return fmt.Sprintf("%s %s %s overflows %s; CAST can widen an operand", shown[0], operator, shown[1], types.Name(t))

@@ -37,7 +37,17 @@ func (b *binder) value(s *syntax) value {
 		return b.cast(s.place, b.value(s.args[0]), typeNamed(s))
 	case callForm:
 		return b.folded(s.place, b.function(s))
+	case caseForm:
+		return b.choice(s)
+	case concatForm:
+		return b.folded(s.place, b.concat(s))
+	case intervalForm:
+		s.reject(strayInterval)
+		return nil
 	case arithmeticForm:
+		if s.args[0].form == intervalForm || s.args[1].form == intervalForm {
+			return b.moved(s)
+		}
 		return b.folded(s.place, b.arithmetic(s.place, s.text, b.value(s.args[0]), b.value(s.args[1])))
 	case negateForm:
 		return b.folded(s.place, b.negate(s.place, s.text, b.value(s.args[0])))
@@ -96,6 +106,8 @@ func (b *binder) condition(s *syntax) condition {
 		return b.in(s)
 	case isForm:
 		return b.is(s)
+	case distinctForm:
+		return negation{b.same(s.place, b.side(s.args[0]), b.side(s.args[1]))}
 	}
 	x := b.operand(s, arrow.FixedWidthTypes.Boolean, "a condition")
 	if o, ok := x.(*outcome); ok && s.form != nameForm { // a derived column may be shared, and is computed once
@@ -130,6 +142,15 @@ func (b *binder) is(s *syntax) condition {
 	x := b.operand(operand, arrow.FixedWidthTypes.Boolean, "a condition")
 	wanted := &constant{t: x.dataType(), scalar: booleanWords[s.text]}
 	return &junction{parts: []condition{negation{&nullTest{x, operand.source()}}, newThreshold(x, operand.source(), equal, wanted)}}
+}
+
+// same is an equality in which null is a value like any other.
+func (b *binder) same(at place, x, y side) condition {
+	lacksX, lacksY := &nullTest{x.value, x.source()}, &nullTest{y.value, y.source()}
+	return &junction{isOr: true, parts: []condition{
+		&junction{parts: []condition{lacksX, lacksY}},
+		&junction{parts: []condition{negation{lacksX}, negation{lacksY}, b.compare(at, x, equal, y)}},
+	}}
 }
 
 // A side is an operand of a comparison.

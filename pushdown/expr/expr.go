@@ -66,6 +66,24 @@ func Check(definitions []string, condition string) (err error) {
 	return nil
 }
 
+// And joins two conditions, of which either may be empty. If one does not parse it is returned alone,
+// to be refused later, since the other might complete it.
+func And(a, b string) string {
+	switch {
+	case b == "" || Check(nil, a) != nil:
+		return a
+	case a == "" || Check(nil, b) != nil:
+		return b
+	}
+	enclose := func(condition string) string {
+		if strings.Contains(condition, "--") { // a remark runs to the end of its line
+			condition += "\n"
+		}
+		return "(" + condition + ")"
+	}
+	return enclose(a) + " AND " + enclose(b)
+}
+
 // An Expr is a derived column.
 type Expr struct {
 	Field   arrow.Field
@@ -96,7 +114,8 @@ func definedName(definition string) (name token, end int) {
 		name = token{place: place{definition, 0, len(text)}, text: strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD")}
 	}
 	rest, found := strings.CutPrefix(strings.TrimLeft(definition[name.to:], " "), "=")
-	if !found || name.text == "" {
+	isComparison := strings.HasPrefix(rest, "=") || name.kind != quotedToken && strings.TrimRight(name.text, "<>!") != name.text
+	if !found || name.text == "" || isComparison {
 		name.reject("a new column needs a name, as in 'total=price * quantity'")
 	}
 	return name, len(definition) - len(rest)

@@ -82,6 +82,28 @@ func TestValues(t *testing.T) {
 		"small NOT IN (1, NULL)":       "null bool",
 		"small + 100 > 0 AND NOT flag": "false bool",
 
+		"CASE WHEN nothing > 0 THEN s::INT WHEN flag THEN 2 END":       "2 int32",
+		"case small when 1 then 'one' when 100 then 'many' else s end": `"many" string`,
+		"CASE nothing WHEN NULL THEN 1 END":                            "null int32",
+		"CASE WHEN NOT flag THEN 1 WHEN flag THEN 1000 ELSE small END": "1000 int32",
+		"CASE WHEN flag THEN d ELSE f END":                             "-2.5 double",
+		"CASE WHEN s::INT > 0 THEN 1 ELSE 2 END":                       "'Straße 7%' cannot be cast to int32",
+
+		"day + INTERVAL 1 YEAR":          `"2025-02-28T00:00:00" timestamp(us)`,
+		"day - interval '13 months'":     `"2023-01-29T00:00:00" timestamp(us)`,
+		"INTERVAL '-2' WEEK + day":       `"2024-02-15T00:00:00" timestamp(us)`,
+		"ts + INTERVAL 2 MONTH":          `"1970-02-28T23:59:59.999" timestamp(us)`,
+		"fine + INTERVAL 1 MILLISECOND":  `"1970-01-01T00:00:00.000000001" timestamp(ns)`,
+		"instant - INTERVAL 1 DAY":       `"2024-03-31T00:30:00Z" timestamp(us, UTC)`, // a day of 23 hours in Paris
+		"instant - INTERVAL 24 HOURS":    `"2024-03-30T23:30:00Z" timestamp(us, UTC)`,
+		"fine + INTERVAL 300 YEAR":       "the interval takes 1969-12-31T23:59:59.999000001 beyond the range of timestamps",
+		"s || '/' || small + 1 || day":   `"Straße 7%/1012024-02-29" string`,
+		"s || nothing":                   "null string",
+		"extract(month FROM instant)":    "4 int64",
+		"nothing IS DISTINCT FROM 1":     "true bool",
+		"nothing IS DISTINCT FROM NULL":  "false bool",
+		"small IS NOT DISTINCT FROM 100": "true bool",
+
 		"small + 100":      "100 + 100 overflows int8; CAST can widen an operand",
 		"i * i":            "9007199254740993 * 9007199254740993 overflows int64; CAST can widen an operand",
 		"u + 1 > 0":        "18446744073709551615 + 1 overflows uint64; CAST can widen an operand",
@@ -98,6 +120,7 @@ func TestValues(t *testing.T) {
 		f < 'NaN'; 0 / 0 = 0 / 0; 0 / 0 > 1 / 0; -0e0 = 0e0; 0 / 0 IN (1, 'NaN'); i < 0 / 0; fine > ts; ts < '1969-12-31 23:59:59.9991'
 		day < '2024-02-29 00:00:01'; day = TIMESTAMP '2024-02-29'; instant = '2024-04-01 01:30'; instant = '2024-03-31 18:30-05'
 		date_trunc('month', instant) = '2024-03-31 22:00Z'; to_timestamp(1.5) = '1970-01-01 00:00:01.5Z'; epoch_ms(-1) = ts
+		instant = TIMESTAMP WITH TIME ZONE '2024-04-01 01:30+02'
 		s LIKE 'Stra_e%'; s LIKE '%!%' ESCAPE '!'; s NOT LIKE 'S%S'; s ILIKE 'sTR%'; s LIKE s; NOT 1 = 2 IS NULL; flag = 'true' -- a remark
 		small BETWEEN 100 AND 100 AND flag; tags IS NOT NULL; nothing IS NULL; (nothing = 1) IS NOT TRUE; 'it''s' = 'it' OR length('it''s') = 4`, "\n") {
 		for condition := range strings.SplitSeq(text, ";") {
@@ -113,6 +136,11 @@ func TestFaultsArePointedAt(t *testing.T) {
 	for _, c := range [][3]string{
 		{"i > 1 AND smal = 2", "          ^^^^", `did you mean "small"?`},
 		{"'é' = box.m", "      ^^^^^", `did you mean "box.n"?`},
+		{`s = "tag"`, "    ^^^^^", "text goes in single quotes"},
+		{"try_cast(s AS INT) > 1", "^^^^^^^^", "no function"},
+		{"CASE WHEN flag THEN 1 ELSE s END", "                           ^", "cannot mix int32 and string"},
+		{"ts > day + INTERVAL '1 day 2 hours'", "           ^^^^^^^^^^^^^^^^^^^^^^^^", "one unit"},
+		{"INTERVAL 1 DAY - ts > day", "^^^^^^^^^^^^^^^^^^^", "can only be added"},
 		{"i >", "   ^", "the expression ends"},
 		{"(i > 1", "      ^", "expected )"},
 		{"s = 'open", "    ^^^^^", "never closed"},
@@ -143,6 +171,15 @@ func TestFaultsArePointedAt(t *testing.T) {
 	}
 }
 
+func TestKeywordsMayNameColumns(t *testing.T) {
+	batch := formattest.FromJSON(t, "case: int32, end: int32, interval: int32", `[{"case": 1, "end": 2, "interval": 4}]`).Batches[0]
+	for _, text := range []string{"case + end + interval", "CASE WHEN interval > end THEN 5 + end ELSE end END"} {
+		if got := evaluate(batch, text); got != "7 int32" {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	scope := NewScope(oneRow(t).Schema().Fields(), time.UTC)
 	known := map[string]formats.Statistics{
@@ -154,25 +191,27 @@ func TestVerdicts(t *testing.T) {
 		"d":     {Nulls: 5, NullsKnown: true},
 	}
 	for where, want := range map[string]string{
-		"i > 20":                "none: i max 20 is not above 20",
-		"i > 20.5":              "none: i max 20 is below 20.5",
-		"9 >= i":                "none: i min 10 is above 9",
-		"i <> 9":                "all: i runs from 10 to 20",
-		"NOT small >= 10":       "none: small runs from 10 to 20",
-		"small >= 10":           "open: small runs from 10 to 20",
-		"NOT u > 0":             "open: no statistics for u",
-		"f > 3":                 "open: f runs from 1.0 to 2.0, and may be NaN",
-		"f < 1":                 "none: f min 1.0 is not below 1",
-		"NOT d = 1":             "none: d has only nulls",
-		"i IS NULL OR i > 99":   "none: i has no nulls; i max 20 is below 99",
-		"u = 1 AND 0 - i > -10": "none: 0 - i max -10 is not above -10",
-		"i % 2 = 5":             "open: statistics say nothing about i % 2",
-		"i IN (1, 9, 21)":       "none: i runs from 10 to 20",
-		"s LIKE 'ab%'":          "all: s runs from 'ab' to 'abz'",
-		"s LIKE 'ac_'":          "none: s runs from 'ab' to 'abz'",
-		"year(day) = 1970":      "all: year(day) is 1970",
-		"month(day) = 1":        "open: statistics say nothing about month(day)",
-		"small * 10 < 0":        "open: statistics say nothing about small * 10",
+		"day + INTERVAL 1 DAY < '1970-01-02'": "none: day + INTERVAL 1 DAY min 1970-01-02T00:00:00 is not below 1970-01-02",
+		"s = 'it''s'":                         "none: s max 'abz' is below 'it''s'",
+		"i > 20":                              "none: i max 20 is not above 20",
+		"i > 20.5":                            "none: i max 20 is below 20.5",
+		"9 >= i":                              "none: i min 10 is above 9",
+		"i <> 9":                              "all: i runs from 10 to 20",
+		"NOT small >= 10":                     "none: small runs from 10 to 20",
+		"small >= 10":                         "open: small runs from 10 to 20",
+		"NOT u > 0":                           "open: no statistics for u",
+		"f > 3":                               "open: f runs from 1.0 to 2.0, and may be NaN",
+		"f < 1":                               "none: f min 1.0 is not below 1",
+		"NOT d = 1":                           "none: d has only nulls",
+		"i IS NULL OR i > 99":                 "none: i has no nulls; i max 20 is below 99",
+		"u = 1 AND 0 - i > -10":               "none: 0 - i max -10 is not above -10",
+		"i % 2 = 5":                           "open: statistics say nothing about i % 2",
+		"i IN (1, 9, 21)":                     "none: i runs from 10 to 20",
+		"s LIKE 'ab%'":                        "all: s runs from 'ab' to 'abz'",
+		"s LIKE 'ac_'":                        "none: s runs from 'ab' to 'abz'",
+		"year(day) = 1970":                    "all: year(day) is 1970",
+		"month(day) = 1":                      "open: statistics say nothing about month(day)",
+		"small * 10 < 0":                      "open: statistics say nothing about small * 10",
 	} {
 		filter, err := scope.Where(where)
 		if err != nil {
@@ -202,6 +241,7 @@ func TestBoundsAllowForClocksGoingBack(t *testing.T) {
 // FuzzExpression checks that no text panics, and that the facts of a row never contradict its evaluation.
 func FuzzExpression(f *testing.F) {
 	for _, seed := range []string{
+		"CASE small WHEN 1 THEN ts + INTERVAL '1 month' ELSE day END IS DISTINCT FROM instant", "s || extract(day FROM ts) = s",
 		"i > 1 AND NOT s LIKE 'a_%' ESCAPE '!'", "coalesce(d, big, 1.5) * -2 // 3 IN (1, '2', NULL)", "box.n BETWEEN u AND f % single",
 		"date_trunc('week', instant) <= TIMESTAMPTZ '2024-03-01 10:00+01'", "CAST(fine AS DATE) - day = length(tags::TEXT)",
 		`"Two words"::DECIMAL(40,3) IS NOT NULL OR flag IS TRUE`, "epoch_ms(to_timestamp(d)) > small::UUID::TIME", "upper(s) = lower(NULL)",

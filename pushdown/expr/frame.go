@@ -151,7 +151,7 @@ func show(s scalar, t arrow.DataType) string {
 	defer done()
 	text := strings.ToValidUTF8(string(spell(nil, 0)), "\uFFFD")
 	if classOf(t) == bytesClass {
-		return "'" + draw.Fit(text, 40) + "'"
+		return "'" + strings.ReplaceAll(draw.Fit(text, 40), "'", "''") + "'"
 	}
 	return text
 }

@@ -19,25 +19,24 @@ var arities = map[string]int{
 	"lower": 1, "upper": 1, "length": 1, "starts_with": 2, "ends_with": 2, "contains": 2, "coalesce": 0,
 }
 
-func checkArity(s *syntax, name place) {
-	arity, known := arities[s.text]
-	if calendarParts[s.text] != nil {
-		arity, known = 1, true
-	}
+func arityOf(name token) int {
+	function := strings.ToLower(name.text)
+	arity, known := arities[function]
 	switch {
+	case calendarParts[function] != nil:
+		return 1
 	case !known:
 		names := slices.AppendSeq(slices.Collect(maps.Keys(arities)), maps.Keys(calendarParts))
 		slices.Sort(names)
-		name.reject("there is no function %q; %s", s.text, suggest.Hint(s.text, names))
-	case len(s.args) == 0, arity > 0 && len(s.args) != arity:
-		s.reject("%s takes %s", s.text, [...]string{"one argument or more", "one argument", "two arguments"}[arity])
+		name.reject("there is no function %q; %s", function, suggest.Hint(function, names))
 	}
+	return arity
 }
 
 func (b *binder) function(s *syntax) value {
 	switch first := s.args[0]; s.text {
 	case "coalesce":
-		return b.coalesce(s)
+		return &coalescence{b.unify(s.place, s.text, s.args)}
 	case "date":
 		return b.cast(s.place, b.value(first), arrow.FixedWidthTypes.Date32)
 	case "to_timestamp":
@@ -100,7 +99,7 @@ func (b *binder) epochMillis(s *syntax) value {
 
 func (b *binder) truncate(s *syntax) value {
 	period := s.args[0]
-	start := periodStarts[strings.TrimSuffix(strings.ToLower(period.text), "s")]
+	start := periodStarts[singular(period.text)]
 	if period.form != stringForm || start == nil {
 		period.reject("expected 'year', 'quarter', 'month', 'week', 'day', 'hour', 'minute' or 'second'")
 	}
@@ -111,41 +110,23 @@ func (b *binder) truncate(s *syntax) value {
 	return b.cast(s.place, b.folded(s.place, fromCalendar(x, b.zone, localSeconds, true, start)), to)
 }
 
-func (b *binder) coalesce(s *syntax) value {
-	operands := make([]value, len(s.args))
-	var common value = &constant{t: arrow.Null}
-	for i, arg := range s.args {
-		operands[i] = b.value(arg)
-		if common.dataType().ID() == arrow.NULL || isStringLiteral(common) && operands[i].dataType().ID() != arrow.NULL {
-			common = operands[i]
+// concat joins two values as text.
+func (b *binder) concat(s *syntax) value {
+	c := &call{t: arrow.BinaryTypes.String, kernel: func(f *frame, out *vector, in []*vector) {
+		var joined []byte
+		for row := range f.rows {
+			joined = append(append(joined[:0], in[0].bytes(row)...), in[1].bytes(row)...)
+			out.push(joined)
 		}
-	}
-	for i, arg := range s.args {
-		operands[i] = b.meet(arg.place, operands[i], common.dataType())
-		have, next := common.dataType(), operands[i].dataType()
-		switch {
-		case next.ID() == arrow.NULL, arrow.TypeEqual(have, next):
-		case familyOf(have) != familyOf(next), familyOf(have) == others:
-			arg.reject("coalesce cannot mix %s and %s; CAST can convert one", types.Name(have), types.Name(next))
-		case familyOf(have) == numbers:
-			common = &constant{t: commonNumber(common, operands[i])}
-		case types.Widen(have, next) == nil: // an instant and a local time
-			common = &constant{t: instantMicros}
-		default:
-			common = &constant{t: types.Widen(have, next)}
+	}}
+	for _, arg := range s.args {
+		x := b.value(arg)
+		if t := x.dataType(); familyOf(t) == binaries || familyOf(t) == others && t.ID() != arrow.NULL {
+			arg.reject("|| joins text, but this is %s; CAST can convert it", types.Name(t))
 		}
+		c.operands = append(c.operands, b.cast(arg.place, x, c.t))
 	}
-	t := common.dataType()
-	if t.ID() == arrow.NULL {
-		return common
-	}
-	if familyOf(t) == others {
-		s.reject("coalesce cannot be applied to %s", types.Name(t))
-	}
-	for i, arg := range s.args {
-		operands[i] = b.cast(arg.place, operands[i], t)
-	}
-	return &coalescence{operands}
+	return c
 }
 
 func (b *binder) like(s *syntax) value {

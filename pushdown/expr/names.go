@@ -14,14 +14,14 @@ import (
 
 // name resolves a column. As in SQL case does not matter, unless only case tells two columns apart.
 func (b *binder) name(s *syntax) value {
-	name := strings.Join(s.names, ".")
+	name := s.text
 	path, ok := formats.Find(b.fields, name)
 	if !ok {
 		names := ColumnNames(b.fields)
 		alike := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.EqualFold(other, name) })
 		if len(alike) != 1 {
 			hint := suggest.Hint(name, names)
-			if _, near := suggest.Nearest(name, names); !near && len(s.names) == 1 {
+			if _, near := suggest.Nearest(name, names); s.source()[0] == '"' || !near && !strings.Contains(name, ".") {
 				hint = "text goes in single quotes; " + hint
 			}
 			s.reject("there is no column %q; %s", name, hint)

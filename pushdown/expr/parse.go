@@ -8,10 +8,11 @@ import (
 // A syntax is a parsed expression whose names and types are not yet known.
 type syntax struct {
 	place
-	form  form
-	text  string   // a literal, an operator, or the name of a function or type
-	names []string // a column and its fields
-	args  []*syntax
+	form form
+	text string // a literal, an operator, the name of a function or type, or the dotted name of a column
+	args []*syntax
+
+	subject *syntax // what stands between CASE and WHEN, if anything
 }
 
 type form uint8
@@ -21,15 +22,19 @@ const (
 	numberForm
 	stringForm
 	keywordForm // NULL, TRUE, FALSE
+	intervalForm
 	castForm
+	caseForm
 	callForm
 	arithmeticForm
+	concatForm
 	negateForm
 	compareForm
 	inForm
 	betweenForm
 	likeForm
 	isForm
+	distinctForm
 	notForm
 	logicForm
 )
@@ -121,10 +126,16 @@ func (p *parser) not() *syntax {
 	s := p.comparison()
 	for ; p.accept("IS"); p.deepen() {
 		negated := p.accept("NOT")
-		if !p.sees("NULL", "TRUE", "FALSE") {
-			p.expected("NULL, TRUE or FALSE")
+		switch {
+		case p.sees("NULL", "TRUE", "FALSE"):
+			s = p.node(from, isForm, p.take().text, s)
+		case p.accept("DISTINCT"):
+			p.expect("FROM")
+			s = p.node(from, distinctForm, "", s, p.comparison())
+		default:
+			p.expected("NULL, TRUE, FALSE or DISTINCT FROM")
 		}
-		s = p.negatedIf(negated, p.node(from, isForm, p.take().text, s))
+		s = p.negatedIf(negated, s)
 	}
 	return s
 }
@@ -145,20 +156,20 @@ func (p *parser) comparison() *syntax {
 }
 
 func (p *parser) membership() *syntax {
-	from, s := p.start(), p.sum()
+	from, s := p.start(), p.concat()
 	negated := p.accept("NOT")
 	switch {
 	case p.accept("IN"):
 		p.expect("(")
 		s = p.node(from, inForm, "", append([]*syntax{s}, p.list()...)...)
 	case p.accept("BETWEEN"):
-		low := p.sum()
+		low := p.concat()
 		p.expect("AND")
-		s = p.node(from, betweenForm, "", s, low, p.sum())
+		s = p.node(from, betweenForm, "", s, low, p.concat())
 	case p.sees("LIKE", "ILIKE"):
-		keyword, args := p.take().text, []*syntax{s, p.sum()}
+		keyword, args := p.take().text, []*syntax{s, p.concat()}
 		if p.accept("ESCAPE") {
-			args = append(args, p.sum())
+			args = append(args, p.concat())
 		}
 		s = p.node(from, likeForm, keyword, args...)
 	case negated:
@@ -177,14 +188,15 @@ func (p *parser) list() []*syntax {
 	return items
 }
 
-func (p *parser) sum() *syntax     { return p.chain(p.product, "+", "-") }
-func (p *parser) product() *syntax { return p.chain(p.signed, "*", "/", "//", "%") }
+func (p *parser) concat() *syntax  { return p.chain(concatForm, p.sum, "||") }
+func (p *parser) sum() *syntax     { return p.chain(arithmeticForm, p.product, "+", "-") }
+func (p *parser) product() *syntax { return p.chain(arithmeticForm, p.signed, "*", "/", "//", "%") }
 
-func (p *parser) chain(operand func() *syntax, operators ...string) *syntax {
+func (p *parser) chain(form form, operand func() *syntax, operators ...string) *syntax {
 	defer p.restore(p.depth)
 	from, s := p.start(), operand()
 	for ; p.sees(operators...); p.deepen() {
-		s = p.node(from, arithmeticForm, p.take().text, s, operand())
+		s = p.node(from, form, p.take().text, s, operand())
 	}
 	return s
 }
@@ -205,78 +217,4 @@ func (p *parser) signed() *syntax {
 		s = p.node(from, castForm, p.typeName(), s)
 	}
 	return s
-}
-
-func (p *parser) primary() *syntax {
-	from := p.start()
-	switch {
-	case p.next.kind == numberToken:
-		return p.node(from, numberForm, p.take().text)
-	case p.next.kind == stringToken:
-		t := p.take()
-		return &syntax{place: t.place, form: stringForm, text: t.text}
-	case p.accept("("):
-		s := p.or()
-		p.expect(")")
-		return s
-	case p.sees("NULL", "TRUE", "FALSE"):
-		return p.node(from, keywordForm, p.take().text)
-	case p.next.kind != wordToken && p.next.kind != quotedToken, p.sees("AND", "OR", "NOT", "IN", "IS", "LIKE", "BETWEEN"):
-		p.expected("a column or a value")
-	}
-	name := p.take()
-	switch {
-	case name.is("CAST") && p.accept("("):
-		s := p.or()
-		p.expect("AS")
-		to := p.typeName()
-		p.expect(")")
-		return p.node(from, castForm, to, s)
-	case name.kind == wordToken && p.accept("("):
-		var args []*syntax
-		if !p.accept(")") {
-			args = p.list()
-		}
-		s := p.node(from, callForm, name.text, args...)
-		checkArity(s, name.place)
-		return s
-	case p.next.kind == stringToken && slices.ContainsFunc([]string{"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ"}, name.is):
-		return p.node(from, castForm, name.text, p.primary())
-	}
-	return p.column(name)
-}
-
-func (p *parser) column(first token) *syntax {
-	names := []string{first.text}
-	for p.accept(".") {
-		if p.next.kind != wordToken && p.next.kind != quotedToken {
-			p.expected("the name of a field")
-		}
-		names = append(names, p.take().text)
-	}
-	s := p.node(first.from, nameForm, "")
-	s.names = names
-	return s
-}
-
-// typeName parses a type such as int, decimal(9,2) or timestamp with time zone.
-func (p *parser) typeName() string {
-	if p.next.kind != wordToken {
-		p.expected("a type")
-	}
-	first := p.take()
-	switch {
-	case first.is("DOUBLE") && p.accept("PRECISION"):
-		return "double"
-	case first.is("TIMESTAMP") && p.accept("WITH"):
-		p.expect("TIME")
-		p.expect("ZONE")
-		return "timestamptz"
-	case p.accept("("):
-		for p.next.kind != endToken && !p.sees(")") {
-			p.take()
-		}
-		p.expect(")")
-	}
-	return first.whole[first.from:p.end]
 }

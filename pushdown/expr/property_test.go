@@ -18,8 +18,9 @@ var (
 	shapes = strings.Split(`(# + #);(# - #);(# * #);(# / #);(# // #);(# % #);(- #);coalesce(#, #);date(#);year(#);hour(#);epoch_ms(#);`+
 		`to_timestamp(#);date_trunc('month', #);date_trunc('hour', #);lower(#);length(#);#::TINYINT;#::UBIGINT;#::BIGINT;#::FLOAT;#::DOUBLE;`+
 		`#::DECIMAL(6,1);#::DECIMAL(60,20);#::TEXT;#::DATE;#::TIMESTAMP_S;#::TIMESTAMP_NS;#::TIMESTAMPTZ;#::TIME;#::BOOLEAN;#::BLOB;#::UUID;`+
-		`(# < #);(# IS NULL);(# LIKE #)`, ";")
-	tests = strings.Split(`# = #;# < #;# >= #;# <> #;# IN (#, #);# IS NULL;# LIKE 'a%';NOT # <= #;#`, ";")
+		`(# < #);(# IS NULL);(# LIKE #);(# || #);CASE WHEN # < # THEN # END;CASE # WHEN # THEN # ELSE # END;CASE WHEN # IS NULL THEN 1 ELSE # END;`+
+		`(# + INTERVAL 1 MONTH);(# - INTERVAL 2 DAY);(# + INTERVAL 90 MINUTE);(# + INTERVAL 2000000000 YEAR)`, ";")
+	tests = strings.Split(`# = #;# < #;# >= #;# <> #;# IN (#, #);# IS NULL;# IS DISTINCT FROM #;# LIKE 'a%';NOT # <= #;#`, ";")
 )
 
 func expand(random *rand.Rand, shape string, depth int) string {

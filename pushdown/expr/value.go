@@ -80,13 +80,7 @@ type call struct {
 
 func (c *call) dataType() arrow.DataType { return c.t }
 
-func (c *call) compute(f *frame) *vector {
-	operands := make([]*vector, len(c.operands))
-	for i, operand := range c.operands {
-		operands[i] = f.eval(operand)
-	}
-	return c.apply(f, operands)
-}
+func (c *call) compute(f *frame) *vector { return c.apply(f, f.evalAll(c.operands)) }
 
 func (c *call) apply(f *frame, operands []*vector) *vector {
 	out := f.newVector(c.t)
@@ -104,50 +98,6 @@ func (c *call) apply(f *frame, operands []*vector) *vector {
 		}})
 	}
 	return out
-}
-
-// A coalescence is the first of its operands, all of one type, that is not null.
-type coalescence struct{ operands []value }
-
-func (c *coalescence) dataType() arrow.DataType { return c.operands[0].dataType() }
-
-func (c *coalescence) compute(f *frame) *vector {
-	operands := make([]*vector, len(c.operands))
-	for i, operand := range c.operands {
-		operands[i] = f.eval(operand)
-	}
-	out := f.newVector(c.dataType())
-	for row := range f.rows {
-		from := operands[0]
-		for i := 1; i < len(operands) && !from.has(row) && from.gaps[row] == null; i++ {
-			from = operands[i]
-		}
-		if !from.has(row) {
-			f.mark(out, row, from.gaps[row])
-		}
-		switch out.class {
-		case intClass:
-			out.ints[row] = from.ints[row]
-		case wideClass:
-			out.wides[row] = from.wides[row]
-		case floatClass:
-			out.floats[row] = from.floats[row]
-		default:
-			out.push(from.bytes(row))
-		}
-	}
-	return out
-}
-
-func (c *coalescence) enclose(q *inquiry) span {
-	s := q.span(c.operands[0])
-	for _, operand := range c.operands[1:] {
-		if s.mayBeNull {
-			s.mayBeNull = false
-			s = s.union(q.span(operand))
-		}
-	}
-	return s
 }
 
 // An outcome is a condition used as a value.
