@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -31,7 +32,7 @@ func (j *job) rearranges() bool { return j.grouping != nil || len(j.SortBy) > 0 
 func (j *job) query() pushdown.Query {
 	q := pushdown.Query{Derive: j.Derive, Where: j.Where, Timezone: j.Timezone, NoPushdown: j.NoPushdown, Select: j.Select}
 	if j.grouping != nil {
-		q.Derive, q.Select = slices.Concat(q.Derive, j.grouping.Derived()), j.grouping.Columns()
+		q.Derive, q.Labels, q.Select = slices.Concat(q.Derive, j.grouping.Derived()), j.grouping.Labels(), j.grouping.Columns()
 		return q
 	}
 	for _, name := range sort.Names(j.SortBy) {
@@ -66,6 +67,10 @@ func (j *job) blame(ctx context.Context, err error) error {
 		if argument, ok := j.grouping.Argument(fault.Text); ok {
 			hidden := len(fault.Text) - len(argument)
 			return fmt.Errorf("--agg: %w", &expr.Error{Text: argument, From: max(fault.From-hidden, 0), To: max(fault.To-hidden, 0), Message: fault.Message})
+		}
+		if name := fault.Text[fault.From:fault.To]; j.grouping.Gives(name) && strings.HasPrefix(fault.Message, "there is no column") {
+			return &expr.Error{Text: fault.Text, From: fault.From, To: fault.To,
+				Message: "--derive and --where come before --agg " + name + "; pipe the result into `strata cat -` to use it"}
 		}
 	}
 	if _, misused := errors.AsType[*formats.UsageError](err); !misused || !j.rearranges() {

@@ -24,6 +24,9 @@ type Query struct {
 	Timezone   string   // of calendar functions; empty means UTC
 	NoPushdown bool     // skip nothing
 
+	// Labels says what errors call a derived column that --derive did not ask for.
+	Labels map[string]string
+
 	// Select names the columns, in order; a.b is a field of a struct.
 	// Nil means all, and empty none, which leaves only the number of rows.
 	Select []string

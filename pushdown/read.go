@@ -1,6 +1,7 @@
 package pushdown
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -168,7 +169,8 @@ func (r *splitReader) emit(set rowset) error {
 			columns[i] = retainField(set.columns[o.slot], nil)
 			continue
 		}
-		err := r.scan.evaluate(set, o.derived.Columns, "--derive "+o.derived.Field.Name, func(rows expr.Rows) error {
+		name := o.derived.Field.Name
+		err := r.scan.evaluate(set, o.derived.Columns, cmp.Or(r.scan.query.Labels[name], "--derive "+name), func(rows expr.Rows) error {
 			data, err := o.derived.Eval(rows)
 			if err == nil {
 				columns[i] = retainField(data, o.fields)

@@ -32,6 +32,7 @@ var (
 
 	callPattern     = regexp.MustCompile(`(?s)^\s*(?:([^=(]*?)\s*=)?\s*((\w+)\s*\(\s*(.*?)\s*\))\s*$`)
 	columnPattern   = regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`)
+	keywordPattern  = regexp.MustCompile(`(?i)^(null|true|false)$`)
 	distinctPattern = regexp.MustCompile(`(?i)^distinct\s`)
 )
 
@@ -70,7 +71,7 @@ func parseCall(text string) (call, error) {
 	case argument == "*" && c.function != "count":
 		return c, formats.Usage("--agg %s: only count takes *; name a column", text)
 	case argument == "*":
-	case columnPattern.MatchString(argument):
+	case columnPattern.MatchString(argument) && !keywordPattern.MatchString(argument):
 		c.column = argument
 	default:
 		c.column, c.expression = "("+argument+")", argument
@@ -123,6 +124,22 @@ func (g *Grouping) Argument(definition string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// Labels gives, for each derived column, the flag that asked for it.
+func (g *Grouping) Labels() map[string]string {
+	labels := map[string]string{}
+	for _, c := range g.calls {
+		if c.expression != "" {
+			labels[c.column] = "--agg " + c.text
+		}
+	}
+	return labels
+}
+
+// Gives says whether an aggregate has the name.
+func (g *Grouping) Gives(name string) bool {
+	return slices.ContainsFunc(g.calls, func(c call) bool { return c.name == name })
 }
 
 // Columns names the columns that the grouping reads, derived ones too. It is never nil.

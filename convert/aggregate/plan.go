@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -50,6 +51,11 @@ type accumulator interface {
 
 // Plan checks the grouping against rows that have its Columns.
 func (g *Grouping) Plan(schema *arrow.Schema) (*Plan, error) {
+	for _, key := range g.keys {
+		if _, ok := formats.Find(schema.Fields(), key); !ok && strings.Contains(key, "(") {
+			return nil, formats.Usage("--group-by: there is no column %q; to group by an expression, name it with --derive", key)
+		}
+	}
 	keys, err := pipeline.Find(schema, "--group-by", g.keys...)
 	if err != nil {
 		return nil, err
@@ -91,8 +97,10 @@ func (c call) plan(schema *arrow.Schema) (aggregate, error) {
 		a.function = floatSum(c.function == "avg")
 	case arrow.IsInteger(t.ID()) || arrow.IsDecimal(t.ID()) || t.ID() == arrow.BOOL || t.ID() == arrow.NULL:
 		a.function = exactSum(t, c.function == "avg")
+	case t.ID() == arrow.STRING:
+		return a, formats.Usage("--agg %s: %s takes numbers, not string; CAST or --type makes numbers of text", c.text, c.function)
 	default:
-		return a, formats.Usage("--agg %s: %s takes numbers, not %s; CAST or --type makes numbers of text", c.text, c.function, types.Name(t))
+		return a, formats.Usage("--agg %s: %s takes numbers, not %s", c.text, c.function, types.Name(t))
 	}
 	return a, nil
 }

@@ -11,11 +11,13 @@
 package sort
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/rowkey"
 )
@@ -27,8 +29,16 @@ type Order struct {
 	descending []bool
 }
 
+// otherSpelling matches a direction as other tools write it.
+var otherSpelling = regexp.MustCompile(`(?i)^-|:| (asc|desc)$`)
+
 // By reads keys such as a, b.c or d:desc.
 func By(schema *arrow.Schema, keys []string) (*Order, error) {
+	for _, name := range Names(keys) {
+		if _, ok := formats.Find(schema.Fields(), name); !ok && otherSpelling.MatchString(name) {
+			return nil, formats.Usage("--sort-by: there is no column %q; a direction is written NAME:desc or NAME:asc", name)
+		}
+	}
 	columns, err := pipeline.Find(schema, "--sort-by", Names(keys)...)
 	if err != nil {
 		return nil, err
