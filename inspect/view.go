@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
@@ -159,11 +157,11 @@ func spell(value any) string {
 	case []string:
 		return render.Safe(strings.Join(value, ","))
 	case int64:
-		return humanize.Comma(value)
+		return words.Number(value)
 	case int32:
-		return humanize.Comma(int64(value))
+		return words.Number(int64(value))
 	case int:
-		return humanize.Comma(int64(value))
+		return words.Number(int64(value))
 	}
 	return fmt.Sprint(value)
 }

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/table"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/words"
 )
 
 const inputHelp = "IN is a file, a folder, a glob, or - for standard input. Several are read as one table."
@@ -55,7 +55,7 @@ func (a *app) convertCommand() *cobra.Command {
 			return a.showPartitions(out.Path, report.Partition)
 		case a.console.isTerminal && out.Path != "-":
 			a.console.say(fmt.Sprintf("wrote %s: %s, %s, in %.2f s", storage.Shown(out.Path),
-				counted(report.Rows, "row"), humanize.Bytes(uint64(report.Bytes)), time.Since(a.console.began).Seconds()))
+				words.Count(report.Rows, "row"), words.Size(report.Bytes), time.Since(a.console.began).Seconds()))
 		}
 		return nil
 	}

@@ -5,8 +5,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/strata/strata/convert"
@@ -15,6 +13,7 @@ import (
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/words"
 )
 
 // As diff(1) ends.
@@ -69,7 +68,7 @@ func (a *app) diffCommand() *cobra.Command {
 
 func diffText(r compare.Result, nameA, nameB string, style draw.Style) string {
 	if r.Same {
-		return fmt.Sprintf("%s: %s, %s\n", style.Good("same"), counted(r.RowsA, "row"), counted(int64(len(r.Columns)), "column"))
+		return fmt.Sprintf("%s: %s, %s\n", style.Good("same"), words.Count(r.RowsA, "row"), words.Count(len(r.Columns), "column"))
 	}
 	var text strings.Builder
 	section := func(heading, layout string, rows [][]string) {
@@ -81,14 +80,18 @@ func diffText(r compare.Result, nameA, nameB string, style draw.Style) string {
 			text.WriteString("  " + strings.TrimRight(line, " ") + "\n")
 		}
 	}
-	section("", "llr", [][]string{{"A", render.Safe(nameA), counted(r.RowsA, "row")}, {"B", render.Safe(nameB), counted(r.RowsB, "row")}})
+	section("", "llr", [][]string{{"A", render.Safe(nameA), words.Count(r.RowsA, "row")}, {"B", render.Safe(nameB), words.Count(r.RowsB, "row")}})
 	heading := func(title string) string { return "\n" + style.Bold(title) + "\n" }
 	section(heading("columns"), "lll", differingColumns(r.Columns))
 	for _, e := range r.Examples {
 		title, cells := exampleCells(e, style)
 		section(heading(title), "ll", cells)
 	}
-	fmt.Fprintf(&text, "\n%s: %s\n", style.Bad("different"), strings.Join(diffTotals(r), ", "))
+	totals := words.Flow(diffTotals(r), ", ", style.Cells()-len("different: ,"))
+	fmt.Fprintf(&text, "\n%s: %s\n", style.Bad("different"), strings.Join(totals, ",\n           "))
+	if r.RowsA == r.RowsB && r.Changed > 1 && r.Changed > r.RowsA/2 {
+		text.WriteString(style.Dim("Rows were matched by position; --unordered ignores their order.") + "\n")
+	}
 	return text.String()
 }
 
@@ -103,9 +106,9 @@ func differingColumns(columns []compare.Column) (rows [][]string) {
 		case c.TypeA == "":
 			rows = append(rows, []string{name, typeB, "only in B"})
 		case c.Changed > 0 && c.TypeA != c.TypeB:
-			rows = append(rows, []string{name, typeA + " -> " + typeB, counted(c.Changed, "value") + " changed"})
+			rows = append(rows, []string{name, typeA + " -> " + typeB, words.Count(c.Changed, "value") + " changed"})
 		case c.Changed > 0:
-			rows = append(rows, []string{name, typeA, counted(c.Changed, "value") + " changed"})
+			rows = append(rows, []string{name, typeA, words.Count(c.Changed, "value") + " changed"})
 		}
 	}
 	return rows
@@ -113,7 +116,7 @@ func differingColumns(columns []compare.Column) (rows [][]string) {
 
 func exampleCells(e compare.Example, style draw.Style) (title string, cells [][]string) {
 	const mostCells, nameCells = 12, 20
-	switch title = "row " + humanize.Comma(max(e.RowA, e.RowB)); {
+	switch title = "row " + words.Number(max(e.RowA, e.RowB)); {
 	case e.RowB == 0:
 		title += ", only in A"
 	case e.RowA == 0:
@@ -156,7 +159,7 @@ func diffTotals(r compare.Result) (totals []string) {
 	}
 	add := func(n int64, noun, what string) {
 		if n > 0 {
-			totals = append(totals, counted(n, noun)+" "+what)
+			totals = append(totals, words.Count(n, noun)+" "+what)
 		}
 	}
 	add(lacking, "column", "on one side only")
@@ -164,8 +167,4 @@ func diffTotals(r compare.Result) (totals []string) {
 	add(r.OnlyA, "row", "only in A")
 	add(r.OnlyB, "row", "only in B")
 	return totals
-}
-
-func counted(n int64, noun string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }

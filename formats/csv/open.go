@@ -12,6 +12,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/internal/infer"
 	"github.com/strata/strata/formats/internal/text"
+	"github.com/strata/strata/internal/words"
 )
 
 // A preamble is what the top of a file says about the rest.
@@ -154,7 +155,7 @@ func (h *head) preamble(lineAt func(int) int64, limits formats.Limits) (*preambl
 	if given := h.rules.Columns; given != nil {
 		if len(given) < row.used || p.hasHeader && len(given) > len(row.cells) {
 			return nil, formats.Usage("--columns gives %s, but line %d has %s",
-				countOf(len(given), "name"), lineAt(row.start), countOf(row.used, "value"))
+				words.Count(len(given), "name"), lineAt(row.start), words.Count(row.used, "value"))
 		}
 		p.names = given
 	}

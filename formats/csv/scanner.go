@@ -8,6 +8,7 @@ import (
 
 	"github.com/strata/strata/formats/internal/text"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/words"
 )
 
 // blockSize keeps a block and its index in the second-level cache while each column passes over it.
@@ -107,7 +108,7 @@ func (s *scanner) readRow(c *text.Chunk) error {
 		err = text.ErrEncoding
 	case r.used > s.width:
 		err = fmt.Errorf("the row has %d values but the table has %s; check its quotes, --delimiter and --skip, or set it aside with --rejects",
-			r.used, countOf(s.width, "column"))
+			r.used, words.Count(s.width, "column"))
 	case len(r.cells) < s.width && !r.terminated && !r.isBlank():
 		err = fmt.Errorf("the last row has %d of %d values and no line end, so the file looks cut off; --rejects sets it aside", len(r.cells), s.width)
 	case s.check != nil:
@@ -117,11 +118,4 @@ func (s *scanner) readRow(c *text.Chunk) error {
 		return &text.Fault{Start: c.Pos, At: c.Pos, End: r.end, Err: err}
 	}
 	return nil
-}
-
-func countOf(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -19,12 +19,11 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/words"
 )
 
 // Style describes the terminal.
@@ -99,10 +98,9 @@ func (w *writer) Append(unit formats.Unit) error {
 
 func (w *writer) Close() error {
 	w.writeHeld()
-	summary := humanize.Comma(w.count) + " " + english.PluralWord(int(min(w.count, 2)), "row", "")
+	summary := words.Count(w.count, "row")
 	if hidden := w.columns - len(w.lanes); hidden > 0 {
-		summary += fmt.Sprintf("; %s not shown (choose with --select, or see all with --to jsonl)",
-			english.Plural(hidden, "column", ""))
+		summary += fmt.Sprintf("; %s not shown (choose with --select, or see all with --to jsonl)", words.Count(hidden, "column"))
 	}
 	_, _ = w.dst.WriteString(w.style.Dim(summary) + "\n")
 	return w.dst.Flush()

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/dustin/go-humanize"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
@@ -107,7 +106,7 @@ func (c *chart) checkColumns(s *inspect.Summary) {
 		c.note(UntrustedStatistics, "The bounds that %s wrote for %s may be wrong.", cmp.Or(s.WriterName(), "an unnamed writer"), words.Some(distrusted))
 	}
 	if len(wasteful) > 0 {
-		c.note(WastefulDictionaries, "The dictionary of %s has %s entries for %s.", worst.Name, humanize.Comma(worst.Entries), words.Count(worst.Served, "value"))
+		c.note(WastefulDictionaries, "The dictionary of %s has %s entries for %s.", worst.Name, words.Number(worst.Entries), words.Count(worst.Served, "value"))
 	}
 	if others := slices.DeleteFunc(wasteful, func(name string) bool { return name == worst.Name }); len(others) > 0 {
 		c.symptoms[WastefulDictionaries] += " It is much the same for " + words.Some(others) + "."

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"encoding/csv"
 	"fmt"
 	"maps"
 	"os"
@@ -65,7 +64,7 @@ func (e *examination) prescribe(ctx context.Context) (command, output string) {
 		flags = append(flags, "--type", name+"="+types.Name(e.types[name]))
 	}
 	if len(like.blooms) > 0 {
-		flags = append(flags, "--bloom", joinNames(like.blooms))
+		flags = append(flags, "--bloom", words.FlagList(like.blooms...))
 	}
 	if like.mappable && like.packed { // by default it would not be compressed
 		flags = append(flags, "--compression", "zstd")
@@ -93,7 +92,7 @@ func (e *examination) partitionFlags(format *formats.Format) []string {
 		return flags
 	}
 	if len(run.Salt) > 0 {
-		flags = append(flags, "--salt", joinNames(run.Salt))
+		flags = append(flags, "--salt", words.FlagList(run.Salt...))
 	}
 	if run.Format != format.Name {
 		return flags
@@ -199,11 +198,4 @@ func spellSize(bytes int64) string {
 		return fmt.Sprint(bytes/1000, "KB")
 	}
 	return fmt.Sprint(bytes)
-}
-
-// joinNames writes a list as flags read it.
-func joinNames(names []string) string {
-	var text strings.Builder
-	_ = csv.NewWriter(&text).WriteAll([][]string{names}) // a builder takes anything
-	return strings.TrimSuffix(text.String(), "\n")
 }

@@ -1,7 +1,8 @@
-// Package words phrases the counts, sizes and lists in reports.
+// Package words phrases the counts, sizes and lists in reports and messages.
 package words
 
 import (
+	"encoding/csv"
 	"fmt"
 	"strings"
 
@@ -9,12 +10,15 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
+// Number is "1,200".
+func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
 // Count is "1 row" or "1,200 rows". A kind of node such as "row-group" loses its hyphen.
 func Count[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun = Plural(noun)
 	}
-	return humanize.Comma(int64(n)) + " " + Noun(noun)
+	return Number(n) + " " + Noun(noun)
 }
 
 // Noun is a kind of node in plain words.
@@ -48,11 +52,18 @@ func Some(things []string) string {
 	const few = 4
 	switch n := len(things); {
 	case n > few:
-		return fmt.Sprintf("%s and %s more", strings.Join(things[:few-1], ", "), humanize.Comma(int64(n-few+1)))
+		return fmt.Sprintf("%s and %s more", strings.Join(things[:few-1], ", "), Number(n-few+1))
 	case n > 1:
 		return strings.Join(things[:n-1], ", ") + " and " + things[n-1]
 	}
 	return strings.Join(things, "")
+}
+
+// FlagList joins names as the flags that take several read them.
+func FlagList(names ...string) string {
+	var text strings.Builder
+	_ = csv.NewWriter(&text).WriteAll([][]string{names}) // a builder takes anything
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // Wrap breaks text into lines of at most so many cells, at spaces where it can.
