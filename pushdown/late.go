@@ -59,7 +59,13 @@ func (r *splitReader) readInTwoSteps(ctx context.Context, candidates formats.Sel
 		}
 	}
 
-	return max(countRows(candidates)-countRows(fetch), 0), r.read(ctx, r.late, fetch, func(late rowset) error {
+	// To pass over a few rows is not worth a request for the index of each column.
+	if rows := r.Extent().Rows; countRows(candidates) == rows && countRows(fetch) >= rows-rows/8 {
+		fetch = nil
+	} else {
+		spared = max(countRows(candidates)-countRows(fetch), 0)
+	}
+	return spared, r.read(ctx, r.late, fetch, func(late rowset) error {
 		defer late.release()
 		for {
 			if len(queue) == 0 {

@@ -22,9 +22,10 @@ func (a *app) explainCommand() *cobra.Command {
 	for _, name := range []string{"group-by", "agg", "sort-by", "rejects", "overwrite"} {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
+	reading := record(cmd.Flags(), append([]string{"type", "schema"}, openingFlagNames...))
 	asJSON := cmd.Flags().Bool("json", false, "print the report as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		report, err := explain.Run(cmd.Context(), a.prepare(in, args))
+		report, err := explain.Run(cmd.Context(), a.prepare(in, args), *reading...)
 		if a.console.clear(); err != nil {
 			return err
 		}

@@ -99,22 +99,28 @@ func (r recorded) Set(text string) error {
 	return r.Value.Set(text)
 }
 
+// record returns the words that will say how the named flags were given, once they are parsed.
+func record(flags *pflag.FlagSet, names []string) *[]string {
+	words := new([]string)
+	for _, name := range names {
+		flag := flags.Lookup(name)
+		flag.Value = recorded{flag.Value, name, words}
+	}
+	return words
+}
+
 // openingFlags adds them. Once they are parsed, its result gives the options, and the words that said so.
 func (a *app) openingFlags(cmd *cobra.Command) func() (inspect.Options, []string) {
-	var words []string
 	every := new(cobra.Command)
 	in := inputFlags(every)
-	every.Flags().SortFlags = false
-	every.Flags().VisitAll(func(flag *pflag.Flag) {
-		if slices.Contains(openingFlagNames, flag.Name) {
-			flag.Value = recorded{flag.Value, flag.Name, &words}
-			cmd.Flags().AddFlag(flag)
-		}
-	})
+	for _, name := range openingFlagNames {
+		cmd.Flags().AddFlag(every.Flags().Lookup(name))
+	}
+	words := record(cmd.Flags(), openingFlagNames)
 	return func() (inspect.Options, []string) {
 		a.prepare(in, nil)
 		read := formats.ReadOptions{Text: in.Text, Limits: in.Limits, Threads: in.Threads, Note: in.Note}
-		return inspect.Options{Format: in.Format, Read: read, Stdin: os.Stdin}, words
+		return inspect.Options{Format: in.Format, Read: read, Stdin: os.Stdin}, *words
 	}
 }
 

@@ -1,12 +1,8 @@
 package explain
 
 import (
-	"bytes"
-	"encoding/csv"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/strata/strata/convert"
@@ -14,7 +10,7 @@ import (
 	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/storage"
-	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/words"
 	"github.com/strata/strata/pushdown"
 	"github.com/strata/strata/pushdown/expr"
 )
@@ -28,7 +24,7 @@ type Advice struct {
 // indexed is the format that is suggested in place of one without statistics.
 var indexed = all.ByExtension(".parquet")
 
-func advise(in convert.Input, r *Report, files []*pushdown.File, histories map[*pushdown.File]history) *Advice {
+func advise(in convert.Input, flags []string, r *Report, files []*pushdown.File, histories map[*pushdown.File]history) *Advice {
 	if in.Where == "" || r.Files.Skipped+r.Groups.Skipped+r.Pages.Skipped > 0 {
 		return nil
 	}
@@ -39,7 +35,7 @@ func advise(in convert.Input, r *Report, files []*pushdown.File, histories map[*
 		for _, d := range histories[file].splits {
 			if d.Outcome == pushdown.Filtered && d.Rows == nil {
 				_, survey := surveyOf(file, histories[file])
-				return adviseOn(d, survey, in)
+				return adviseOn(d, survey, in, flags)
 			}
 		}
 	}
@@ -47,7 +43,7 @@ func advise(in convert.Input, r *Report, files []*pushdown.File, histories map[*
 }
 
 // adviseOn goes by one group that had to be read.
-func adviseOn(d pushdown.Decision, survey formats.Survey, in convert.Input) *Advice {
+func adviseOn(d pushdown.Decision, survey formats.Survey, in convert.Input, flags []string) *Advice {
 	a, format, column := &Advice{}, d.File.Format, d.Verdict.Column
 	switch {
 	case !survey.Columnar:
@@ -65,30 +61,24 @@ func adviseOn(d pushdown.Decision, survey formats.Survey, in convert.Input) *Adv
 	default:
 		a.Why = fmt.Sprintf("The rows are not sorted by %s, so the range of every part may hold a match.", column.Name)
 	}
-	a.Command = rewrite(in, sortedName(in.Paths, d.File)+format.Extensions[0], column)
+	a.Command = rewrite(in.Paths, flags, sortedName(in.Paths, d.File)+format.Extensions[0], column)
 	return a
 }
 
 // rewrite is the command that copies the input, sorted by a column unless that is nil.
-func rewrite(in convert.Input, output string, column *expr.Column) string {
-	words := []string{"strata", "convert"}
-	for _, name := range in.Paths {
+func rewrite(inputs, flags []string, output string, column *expr.Column) string {
+	command := []string{"strata", "convert"}
+	for _, name := range inputs {
 		if name != storage.Standard {
 			name = draw.Operand(storage.Shown(name))
 		}
-		words = append(words, name)
+		command = append(command, name)
 	}
-	words = append(words, draw.Operand(output))
-	if in.Format != "" {
-		words = append(words, "--from", in.Format)
-	}
-	for _, name := range slices.Sorted(maps.Keys(in.Text.Types)) {
-		words = append(words, "--type", name+"="+types.Name(in.Text.Types[name]))
-	}
+	command = append(append(command, draw.Operand(output)), flags...)
 	if column != nil {
-		words = append(words, "--sort-by", asListItem(column.Name))
+		command = append(command, "--sort-by", words.FlagList(column.Name))
 	}
-	return draw.Command(words...)
+	return draw.Command(command...)
 }
 
 func sortedName(inputs []string, file *pushdown.File) string {
@@ -97,11 +87,4 @@ func sortedName(inputs []string, file *pushdown.File) string {
 	}
 	stem, _, _ := strings.Cut(filepath.Base(file.Name), ".")
 	return stem + "-sorted"
-}
-
-// asListItem quotes a name as flags that take several expect.
-func asListItem(name string) string {
-	var line bytes.Buffer
-	_ = csv.NewWriter(&line).WriteAll([][]string{{name}}) // a buffer takes anything
-	return strings.TrimSuffix(line.String(), "\n")
 }

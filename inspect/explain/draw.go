@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/words"
@@ -48,9 +46,9 @@ func (f *File) draw(style draw.Style) []string {
 		first, last := run[0], run[len(run)-1]
 		name, grounds := fmt.Sprintf("%s %d", words.Noun(first.Kind), first.Index), first.grounds()
 		if len(run) > 1 {
-			name, grounds = fmt.Sprintf("%s %d-%d", words.Plural(words.Noun(first.Kind)), first.Index, last.Index), first.asExample()
+			name, grounds = fmt.Sprintf("%s %d-%d", words.Plural(first.Kind), first.Index, last.Index), first.asExample()
 		} else if first.Outcome == PartlyRead {
-			grounds = fmt.Sprintf("%s of %s; in others, %s", humanize.Comma(first.RowsRead), words.Count(first.Rows, "row"), grounds)
+			grounds = fmt.Sprintf("%s of %s; in others, %s", words.Number(first.RowsRead), words.Count(first.Rows, "row"), grounds)
 		}
 		rows = append(rows, []string{name, first.paint(style), grounds})
 	}
@@ -165,7 +163,7 @@ func (r *Report) drawTotals(style draw.Style) []string {
 	var skipped []string
 	for i, t := range []Tally{r.Files, r.Groups, r.Pages} {
 		if t.Total > 0 {
-			skipped = append(skipped, humanize.Comma(t.Skipped)+" of "+words.Count(t.Total, [...]string{"file", "group", "page"}[i]))
+			skipped = append(skipped, words.Number(t.Skipped)+" of "+words.Count(t.Total, [...]string{"file", "group", "page"}[i]))
 		}
 	}
 	return draw.Columns("ll", [][]string{

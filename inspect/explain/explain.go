@@ -111,8 +111,9 @@ type Range struct {
 
 func (r Range) end() int64 { return r.Offset + r.Length }
 
-// Run scans the input as a conversion would, and throws the rows away.
-func Run(ctx context.Context, in convert.Input) (*Report, error) {
+// Run scans the input as a conversion would, and throws the rows away. The flags are
+// the words of a command line that say how to read the input, which advice repeats.
+func Run(ctx context.Context, in convert.Input, flags ...string) (*Report, error) {
 	if len(in.GroupBy)+len(in.Aggregates)+len(in.SortBy) > 0 || in.Rejects != "" {
 		return nil, formats.Usage("explain shows only the reading: --select the columns that grouping or sorting would need, and leave out --group-by, --agg, --sort-by and --rejects")
 	}
@@ -160,7 +161,7 @@ func Run(ctx context.Context, in convert.Input) (*Report, error) {
 			}
 		}
 	}
-	report.Advice = advise(in, report, table.Files(), files)
+	report.Advice = advise(in, flags, report, table.Files(), files)
 	return report, nil
 }
 

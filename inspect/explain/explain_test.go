@@ -85,6 +85,12 @@ func TestReport(t *testing.T) {
 			t.Errorf("%s: every row is wanted, but got %+v", name, r)
 		}
 		r = run(t, convert.Input{Paths: in.Paths, Where: "lot = 7"})
+		if r.SavedByProjection != 0 {
+			t.Errorf("%s: no column is left out, but got %+v", name, r.Figures)
+		}
+		if dense := run(t, convert.Input{Paths: in.Paths, Where: "lot % 3 = 0"}); dense.Requests > 2+5*dense.Groups.Total {
+			t.Errorf("%s: %d groups with no page to spare took %d requests", name, dense.Groups.Total, dense.Requests)
+		}
 		if want := "strata convert " + name + " t-sorted" + name[1:] + " --sort-by lot"; r.Advice == nil || r.Advice.Command != want {
 			t.Errorf("%s: got %+v, want %s", name, r.Advice, want)
 		}

@@ -21,16 +21,16 @@ func (r *Report) add(ctx context.Context, scan *pushdown.Scan, in *pushdown.File
 		f.RowsMatched, f.spared = f.RowsMatched+d.Matched, f.spared || d.Spared > 0
 	}
 
+	f.SavedBySkipping = unread
 	if file, survey := surveyOf(in, h); survey.Columnar {
 		err := r.addGroups(f, file, h)
 		if err == nil {
-			f.SavedByProjection, err = f.savedByProjection(ctx, survey, scan.Projection(in), unread)
+			f.SavedByProjection, f.SavedBySkipping, err = f.savings(ctx, survey, scan.Projection(in), unread)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", in.Name, err)
 		}
 	}
-	f.SavedBySkipping = unread - f.SavedByProjection
 	r.Files.count(f.Outcome == Skipped)
 	r.Figures.add(f.Figures)
 	r.Inputs = append(r.Inputs, f)
@@ -95,16 +95,16 @@ func (r *Report) addGroups(f *File, file formats.File, h history) error {
 	return nil
 }
 
-// savedByProjection is how much of what was never read belongs to columns that are left out.
-// Unread indexes count with those if every row was looked at, and else with what was skipped.
-func (f *File) savedByProjection(ctx context.Context, survey formats.Survey, kept formats.Projection, unread int64) (int64, error) {
+// savings divides what was never read between the columns and the rows that are left out. Unread indexes
+// count with the columns if every row was looked at, and with neither if nothing is left out.
+func (f *File) savings(ctx context.Context, survey formats.Survey, kept formats.Projection, unread int64) (projection, skipping int64, _ error) {
 	if f.Outcome != Read {
-		return 0, nil
+		return 0, unread, nil
 	}
 	var wanted, unwanted int64
 	for group, err := range survey.Groups(ctx, formats.Effort{}) {
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 		for _, span := range group.Spans {
 			if missed := span.Length - covered(f.Touched, Range{span.Offset, span.Length}); keeps(kept, survey.Columns[span.Column].Path) {
@@ -115,12 +115,15 @@ func (f *File) savedByProjection(ctx context.Context, survey formats.Survey, kep
 		}
 	}
 	if slices.ContainsFunc(f.Groups, func(g Group) bool { return g.Outcome != Read }) {
-		return unwanted, nil
+		return unwanted, unread - unwanted, nil
 	}
 	if !f.spared {
 		wanted = 0
 	}
-	return unread - wanted, nil
+	if unwanted == 0 {
+		return 0, wanted, nil
+	}
+	return unread - wanted, wanted, nil
 }
 
 func keeps(p formats.Projection, path formats.Path) bool {
