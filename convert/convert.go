@@ -12,6 +12,7 @@ import (
 
 	"github.com/strata/strata/convert/partition"
 	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/convert/spark"
 	"github.com/strata/strata/formats"
 )
 
@@ -53,6 +54,7 @@ type Input struct {
 	Progress func(Progress)
 
 	expected *arrow.Schema // of the file that the rows are appended to
+	divided  bool          // other processes read the rows
 }
 
 // Output says where a job writes, and how. Only Path is needed.
@@ -72,6 +74,9 @@ type Output struct {
 	// Partition, if any of it is set, makes Path a folder of files. So does a Path that is one of
 	// strata's folders already.
 	Partition partition.Options
+
+	// Spark, if set, has a cluster do the work, and makes Path a folder.
+	Spark *spark.Options
 
 	// NewWriter, if set, takes the place of a format's.
 	NewWriter func(io.Writer, *arrow.Schema) formats.Writer

@@ -19,6 +19,7 @@ import (
 type job struct {
 	Input
 	table    *pushdown.Table
+	opened   pushdown.Options
 	grouping *aggregate.Grouping // nil unless asked for
 	rejects  *rejects            // likewise
 	meter    *meter
@@ -33,6 +34,7 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 		Expected:  in.expected,
 		Format:    in.Format,
 		Stdin:     in.Stdin,
+		Divided:   in.divided,
 		BytesRead: &j.meter.bytes,
 	}
 	if opts.Stdin == nil {
@@ -51,7 +53,7 @@ func start(ctx context.Context, in Input, output string) (j *job, err error) {
 		j.rejects = &rejects{}
 		opts.Reject = j.rejects.add
 	}
-	if err == nil {
+	if j.opened = opts; err == nil {
 		j.table, err = pushdown.Open(ctx, in.Paths, opts)
 	}
 	if err == nil && in.Rejects != "" {

@@ -24,7 +24,7 @@ const folderFormat = "parquet"
 
 // isFolder says whether a job writes a folder: it has options for one, or changes one that strata wrote.
 func (out Output) isFolder(ctx context.Context, in Input) bool {
-	if !reflect.DeepEqual(out.Partition, partition.Options{}) {
+	if out.Spark != nil || !reflect.DeepEqual(out.Partition, partition.Options{}) {
 		return true
 	}
 	if out.Path == storage.Standard || !storage.IsLocal(out.Path) && (all.ByExtension(out.Path) != nil || !in.Overwrite && !out.Append) {
@@ -59,21 +59,12 @@ func runPartitioned(ctx context.Context, in Input, out Output) (Report, error) {
 	}
 	defer j.close()
 
-	// Every row is mapped before a file is written, so there is nothing to take back if a guessed
-	// type proves wrong. But a guess must not be the reason for refusing a template or an append.
 	var writer *partition.Job
 	var balancer *partition.Balancer
-	consume := func(schema *arrow.Schema, rows pipeline.Rows) (err error) {
-		schema, rows = f.fit(schema, rows)
-		if writer, err = f.newJob(schema); err == nil {
-			began := func(rows int64) { j.meter.begin("writing", formats.Unknown, rows) }
-			balancer, err = writer.Run(ctx, counted(rows, j.meter), f.earlier, began, j.meter.addRows)
-		}
-		return err
-	}
-	nothing := func() error { return nil }
-	if err = j.attempt(ctx, false, nothing, consume); errors.As(err, new(misfit)) {
-		err = j.attempt(ctx, true, nothing, consume)
+	if out.Spark != nil {
+		writer, balancer, err = f.writeOnSpark(ctx, j, *out.Spark)
+	} else {
+		writer, balancer, err = f.writeHere(ctx, j)
 	}
 	if err == nil && !f.plan.DryRun {
 		if err = j.finish(ctx); err == nil {
@@ -97,6 +88,25 @@ func runPartitioned(ctx context.Context, in Input, out Output) (Report, error) {
 		}
 	}
 	return report, nil
+}
+
+// writeHere writes the files, and leaves them to be committed.
+func (f *folderJob) writeHere(ctx context.Context, j *job) (writer *partition.Job, balancer *partition.Balancer, err error) {
+	// Every row is mapped before a file is written, so there is nothing to take back if a guessed
+	// type proves wrong. But a guess must not be the reason for refusing a template or an append.
+	consume := func(schema *arrow.Schema, rows pipeline.Rows) (err error) {
+		schema, rows = f.fit(schema, rows)
+		if writer, err = f.newJob(schema); err == nil {
+			began := func(rows int64) { j.meter.begin("writing", formats.Unknown, rows) }
+			balancer, err = writer.Run(ctx, counted(rows, j.meter), f.earlier, began, j.meter.addRows)
+		}
+		return err
+	}
+	nothing := func() error { return nil }
+	if err = j.attempt(ctx, false, nothing, consume); errors.As(err, new(misfit)) {
+		err = j.attempt(ctx, true, nothing, consume)
+	}
+	return writer, balancer, err
 }
 
 func counted(rows pipeline.Rows, m *meter) pipeline.Rows {
@@ -127,6 +137,11 @@ func modeOf(in Input, out Output) (partition.Mode, error) {
 
 // openFolder claims the output, and settles all that does not depend on the input's columns.
 func openFolder(ctx context.Context, in Input, out Output) (*folderJob, error) {
+	if out.Spark != nil {
+		if err := checkForSpark(in, out); err != nil {
+			return nil, err
+		}
+	}
 	mode, err := modeOf(in, out)
 	if err == nil {
 		err = out.Partition.Check()
@@ -156,13 +171,17 @@ func openFolder(ctx context.Context, in Input, out Output) (*folderJob, error) {
 		return nil, err
 	}
 
-	// Sorting is left to each file, unless a later step needs the order or drops its columns.
-	dropped := func(name string) bool { return in.Select != nil && !slices.Contains(in.Select, name) }
-	if in.Limit == nil && !slices.ContainsFunc(sort.Names(in.SortBy), dropped) {
+	if sortsEachFile(in) {
 		f.plan.SortBy, f.in.SortBy = in.SortBy, nil
 	}
-	f.in.Text.KeepText = f.textColumns()
+	f.in.Text.KeepText, f.in.divided = f.textColumns(), out.Spark != nil
 	return f, nil
+}
+
+// sortsEachFile says whether sorting can be left to each file: no later step needs the order or drops its columns.
+func sortsEachFile(in Input) bool {
+	dropped := func(name string) bool { return in.Select != nil && !slices.Contains(in.Select, name) }
+	return in.Limit == nil && !slices.ContainsFunc(sort.Names(in.SortBy), dropped)
 }
 
 // chooseFormat takes what the options leave open from the folder's last run, or else from its name.

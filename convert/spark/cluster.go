@@ -1,0 +1,218 @@
+package spark
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/strata/strata/convert/partition"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/storage"
+	"github.com/strata/strata/internal/version"
+	"github.com/strata/strata/pushdown"
+)
+
+// A Cluster works on one table, which was opened as Divided, for one claim. Spark starts with the
+// first task. The cluster must be stopped before the claim is committed or closed.
+type Cluster struct {
+	opts     Options
+	table    *pushdown.Table
+	job      job
+	taskSize int64
+	progress Progress
+	session  *session
+}
+
+// Progress is told of each round that begins, and of about how many bytes it covers.
+// What it returns is told how many of those are done.
+type Progress func(round string, bytes int64) func(done int64)
+
+// New returns a cluster that has done nothing yet.
+func New(opts Options, table *pushdown.Table, work Work, claim partition.Claim, progress Progress) *Cluster {
+	read := work.Read.Read
+	return &Cluster{opts: opts, table: table, taskSize: opts.taskSize(table.Bytes()), progress: progress, job: job{
+		Version: version.Number(), Query: query{Query: work.Query},
+		Format: work.Read.Format, Text: read.Text, Types: schemaOfTypes(read.Text.Types), Limits: read.Limits,
+		Declared: formats.PortableSchema{Schema: work.Read.Schema},
+		GroupBy:  work.GroupBy, Aggregates: work.Aggregates, Select: work.Select,
+		Plan: partition.Plan{Claim: claim}, Budget: work.Budget,
+	}}
+}
+
+// Stop returns when no task is running any more. It may be called again.
+func (c *Cluster) Stop() {
+	if c.session != nil {
+		c.session.stop()
+		c.session = nil
+	}
+}
+
+func (c *Cluster) round(ctx context.Context, name string, tasks []task, bytes int64) (_ []result, err error) {
+	if len(tasks) == 0 {
+		return nil, nil
+	}
+	if c.session == nil {
+		c.progress("starting Spark", formats.Unknown)
+		if err = leaveSign(ctx, c.job.Plan.Claim); err == nil {
+			c.session, err = startSession(ctx, c.opts)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	advance := c.progress(name, bytes)
+	return c.session.round(ctx, "strata: "+name, &c.job, tasks, func(done int) { advance(bytes / int64(len(tasks)) * int64(done)) })
+}
+
+// sign is a file by which a step knows that a local folder is the same one where it runs.
+const sign = "sign"
+
+func leaveSign(ctx context.Context, claim partition.Claim) error {
+	store, err := storage.For(claim.Folder)
+	if err != nil || !storage.IsLocal(claim.Folder) {
+		return err
+	}
+	out, err := claim.CreateScratch(ctx, store, sign)
+	if err != nil {
+		return err
+	}
+	return out.Commit()
+}
+
+// Settle has the executors examine the rows, and plans the query with the types that hold for all.
+func (c *Cluster) Settle(ctx context.Context) (*pushdown.Scan, error) {
+	division, err := c.table.Unsettled(c.taskSize)
+	if err != nil {
+		return nil, err
+	}
+	_, readings, err := c.read(ctx, "checking types", division, func(pieces []pushdown.Piece) task { return task{Examine: pieces} })
+	if err != nil {
+		return nil, err
+	}
+	return c.table.Adopt(c.job.Query.Query, division, readings)
+}
+
+// Write has the executors write a scan's rows, and leaves the balancer's files to be committed.
+// It returns formats.ErrWiden, before any file is written, if the scan's types were a wrong guess.
+func (c *Cluster) Write(ctx context.Context, scan *pushdown.Scan, writer *partition.Job, earlier *manifest.Manifest) (*partition.Balancer, error) {
+	division, err := scan.Divide(c.taskSize)
+	if err != nil {
+		return nil, err
+	}
+	c.job.Plan, c.job.Scanned.Schema = writer.Plan, scan.Schema()
+	results, _, err := c.read(ctx, "reading", division, func(pieces []pushdown.Piece) task { return task{Map: pieces} })
+	if c.job.Outline = (pushdown.Outline{}); err == nil && c.job.groups() {
+		tasks, bytes := mergeTasks(results, c.taskSize)
+		results, err = c.round(ctx, "grouping", tasks, bytes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	mapped := make([][]partition.Partition, len(results))
+	for i, r := range results {
+		mapped[i] = r.Partitions
+	}
+	balancer, err := writer.NewBalancer(mapped, earlier)
+	if err != nil {
+		return nil, err
+	}
+	return balancer, balancer.Drive(ctx, func(tasks []partition.Task) ([]partition.Result, error) { return c.reduce(ctx, tasks) })
+}
+
+// read has every piece read, and again until each stretch of text has begun where the one before it ended.
+// It returns a result for each task, and a reading for each piece.
+func (c *Cluster) read(ctx context.Context, name string, d *pushdown.Division, newTask func([]pushdown.Piece) task) ([]result, []*pushdown.Reading, error) {
+	c.job.Outline = d.Outline
+	starts := pack(d.Pieces, c.taskSize)
+	results, readings := make([]result, len(starts)-1), make([]*pushdown.Reading, len(d.Pieces))
+	for due := starts[:len(results)]; len(due) > 0; due = d.Align(readings) {
+		var indexes []int
+		for _, piece := range due {
+			next, _ := slices.BinarySearch(starts, piece+1)
+			indexes = append(indexes, next-1)
+		}
+		indexes = slices.Compact(indexes)
+		tasks, bytes := make([]task, len(indexes)), int64(0)
+		for n, i := range indexes {
+			pieces := d.Pieces[starts[i]:starts[i+1]]
+			tasks[n] = newTask(pieces)
+			for _, piece := range pieces {
+				bytes += piece.Bytes
+			}
+		}
+		round, err := c.round(ctx, name, tasks, bytes)
+		if err != nil {
+			return nil, nil, err
+		}
+		for n, i := range indexes {
+			if results[i] = round[n]; round[n].Widen {
+				return nil, nil, formats.ErrWiden
+			}
+			own := readings[starts[i]:starts[i+1]]
+			clear(own)
+			for k := range round[n].Readings {
+				own[k] = &round[n].Readings[k]
+			}
+		}
+	}
+	if i := slices.Index(readings, nil); i >= 0 {
+		return nil, nil, fmt.Errorf("%s: a piece of it was never read", d.Pieces[i].Shown)
+	}
+	return results, readings, nil
+}
+
+// pack puts neighbouring pieces of different files into tasks. It returns where each begins, and the last ends.
+func pack(pieces []pushdown.Piece, size int64) (starts []int) {
+	const mostFiles = 256
+	var bytes int64
+	for i, piece := range pieces {
+		if bytes += piece.Bytes; i == 0 || bytes > size || pieces[i-1].File == piece.File || i-starts[len(starts)-1] == mostFiles {
+			starts, bytes = append(starts, i), piece.Bytes
+		}
+	}
+	return append(starts, len(pieces))
+}
+
+func (c *Cluster) reduce(ctx context.Context, round []partition.Task) ([]partition.Result, error) {
+	tasks, bytes := make([]task, len(round)), int64(0)
+	for i, t := range round {
+		t.Pieces = slices.Clone(t.Pieces)
+		for n := range t.Pieces {
+			piece := &t.Pieces[n]
+			if len(c.job.Plan.Salt) == 0 {
+				trim(piece)
+			}
+			for _, slab := range piece.Slabs {
+				if len(c.job.Plan.Salt) > 0 {
+					slab.Length /= int64(piece.Of)
+				}
+				bytes += slab.Length
+			}
+		}
+		tasks[i].Reduce = &t
+	}
+	done, err := c.round(ctx, "writing", tasks, bytes)
+	results := make([]partition.Result, len(done))
+	for i, r := range done {
+		results[i] = r.Reduced
+	}
+	return results, err
+}
+
+// trim leaves a piece that is cut by row number only the slabs that hold its rows. Otherwise the
+// descriptions of a heavy partition's files would grow with the square of its size.
+func trim(piece *partition.Piece) {
+	if len(piece.Cut) != 1 {
+		return
+	}
+	rows, slabs := piece.Cut[0], piece.Slabs
+	for len(slabs) > 0 && slabs[0].Rows <= rows.From {
+		rows, slabs = formats.Range{From: rows.From - slabs[0].Rows, To: rows.To - slabs[0].Rows}, slabs[1:]
+	}
+	n := 0
+	for left := rows.To; n < len(slabs) && left > 0; n++ {
+		left -= slabs[n].Rows
+	}
+	piece.Slabs, piece.Cut = slabs[:n], partition.Cut{rows}
+}

@@ -1,0 +1,261 @@
+package spark
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+//go:embed driver.py
+var driver []byte
+
+// A session is a running driver. Beside its script lie the binary that it ships and two named pipes,
+// which carry a JSON value on each line:
+//
+//	replies    {}                                   Spark has started
+//	requests   {name, environment, job, tasks}      run a round
+//	replies    {done} ...  {results} or {failure}
+//
+// When the pipes close, it cancels what is running, waits for that to end, and stops Spark.
+type session struct {
+	folder string
+	log    string
+	submit *exec.Cmd
+
+	requests, replies *pipe
+	heard             chan reply
+	ended             chan struct{}
+	started           bool
+}
+
+type request struct {
+	Name        string            `json:"name"`
+	Environment map[string]string `json:"environment"`
+	Job         string            `json:"job"`
+	Tasks       []string          `json:"tasks"`
+}
+
+type reply struct {
+	Done    int      `json:"done,omitempty"`
+	Results []string `json:"results,omitempty"`
+	Failure string   `json:"failure,omitempty"`
+}
+
+// StopTime is the longest that a job waits for Spark to stop.
+const StopTime = 45 * time.Second
+
+func findSubmit() (string, error) {
+	name := "spark-submit"
+	if home := os.Getenv("SPARK_HOME"); home != "" {
+		name = filepath.Join(home, "bin", name)
+	}
+	found, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("--engine spark needs %s; install Spark and put it on PATH or set SPARK_HOME, or leave out --engine to work on this machine", name)
+	}
+	return found, nil
+}
+
+// startSession returns once Spark is ready for tasks.
+func startSession(ctx context.Context, o Options) (*session, error) {
+	folder, err := os.MkdirTemp("", "strata-spark-")
+	if err != nil {
+		return nil, err
+	}
+	s := &session{folder: folder, log: cmp.Or(o.Log, filepath.Join(folder, "log")), heard: make(chan reply), ended: make(chan struct{})}
+	if err = s.furnish(o); err == nil {
+		err = s.launch(o)
+	}
+	if err == nil {
+		_, err = s.hear(ctx)
+	}
+	if err != nil {
+		s.stop()
+		return nil, err
+	}
+	s.started = true
+	return s, nil
+}
+
+func (s *session) furnish(o Options) (err error) {
+	if o.Binary == "" {
+		o.Binary, err = exec.LookPath("strata")
+	}
+	if err == nil {
+		err = copyProgram(filepath.Join(s.folder, "strata"), o.Binary)
+	}
+	if err != nil {
+		return fmt.Errorf("the binary for the executors: %w", err)
+	}
+	if s.requests, err = newPipe(filepath.Join(s.folder, "requests"), os.O_WRONLY); err != nil {
+		return err
+	}
+	if s.replies, err = newPipe(filepath.Join(s.folder, "replies"), os.O_RDONLY); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(s.folder, "driver.py"), driver, 0o600)
+}
+
+func copyProgram(to, from string) error {
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close() //nolint:errcheck // nothing was written
+	dst, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE, 0o755)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(dst, src)
+	return errors.Join(err, dst.Close())
+}
+
+func (s *session) launch(o Options) error {
+	program, err := findSubmit()
+	if err != nil {
+		return err
+	}
+	args := []string{"--name", "strata", "--deploy-mode", "client"}
+	if o.Master != "" {
+		args = append(args, "--master", o.Master)
+	}
+	for _, property := range o.Conf {
+		args = append(args, "--conf", property)
+	}
+	log, err := os.Create(s.log)
+	if err != nil {
+		return fmt.Errorf("--spark-log: %w", err)
+	}
+	defer log.Close() //nolint:errcheck // Spark writes through a descriptor of its own
+
+	submit := exec.Command(program, append(args, filepath.Join(s.folder, "driver.py"), s.folder)...)
+	submit.Stdout, submit.Stderr, submit.SysProcAttr = log, log, ownGroup() // so Ctrl-C ends it in order, through stop
+	if err := submit.Start(); err != nil {
+		return err
+	}
+	s.submit = submit
+	go func() {
+		_ = submit.Wait() // its log says more than its status
+		s.requests.release()
+		s.replies.release()
+		close(s.ended)
+	}()
+	go func() {
+		defer close(s.heard)
+		for decoder := json.NewDecoder(s.replies); ; {
+			var r reply
+			if decoder.Decode(&r) != nil {
+				return
+			}
+			s.heard <- r
+		}
+	}()
+	return nil
+}
+
+func (s *session) hear(ctx context.Context) (reply, error) {
+	select {
+	case <-ctx.Done():
+		return reply{}, ctx.Err()
+	case r, ok := <-s.heard:
+		if !ok {
+			return r, explainExit(s.log)
+		}
+		return r, nil
+	}
+}
+
+// round runs tasks, and returns their results in the same order. It tells progress how many are done.
+func (s *session) round(ctx context.Context, name string, j *job, tasks []task, progress func(done int)) ([]result, error) {
+	req := request{Name: name, Environment: environment(), Tasks: make([]string, len(tasks))}
+	text, err := json.Marshal(j)
+	req.Job = string(text)
+	for i := 0; i < len(tasks) && err == nil; i++ {
+		text, err = json.Marshal(tasks[i])
+		req.Tasks[i] = string(text)
+	}
+	if err != nil || len(tasks) == 0 {
+		return nil, err
+	}
+	_ = json.NewEncoder(s.requests).Encode(req) // it fails only if Spark has ended, which hear explains
+
+	var r reply
+	for r.Results == nil {
+		if r, err = s.hear(ctx); err != nil {
+			return nil, err
+		} else if r.Failure != "" {
+			return nil, explainFailure(r.Failure)
+		}
+		progress(max(r.Done, len(r.Results)))
+	}
+	results := make([]result, len(tasks))
+	for i, text := range r.Results {
+		if err := json.Unmarshal([]byte(text), &results[i]); err != nil {
+			return nil, fmt.Errorf("a task's result cannot be read: %w", err)
+		}
+	}
+	return results, nil
+}
+
+// stop returns when no task is running any more.
+func (s *session) stop() {
+	s.requests.close()
+	s.replies.close()
+	if s.submit != nil {
+		if !s.started {
+			s.signal(syscall.SIGTERM)
+		}
+		select {
+		case <-s.ended:
+		case <-time.After(StopTime):
+			s.signal(syscall.SIGKILL)
+		}
+		for range s.heard { //nolint:revive // lets the reader end
+		}
+	}
+	_ = os.RemoveAll(s.folder) // it is a temporary folder
+}
+
+func (s *session) signal(signal syscall.Signal) {
+	select {
+	case <-s.ended: // its number may be another's by now
+	default:
+		signalGroup(s.submit.Process, signal)
+	}
+}
+
+// A pipe is one end of a named pipe. Until it is released it holds the other end too,
+// so that it neither waits for the driver to open that nor takes its absence for the end.
+type pipe struct {
+	*os.File
+	other *os.File
+}
+
+func newPipe(name string, mode int) (p *pipe, err error) {
+	if err := makeFIFO(name); err != nil {
+		return nil, err
+	}
+	p = new(pipe)
+	if p.other, err = os.OpenFile(name, os.O_RDWR, 0); err == nil {
+		p.File, err = os.OpenFile(name, mode, 0)
+	}
+	return p, err
+}
+
+func (p *pipe) release() { _ = p.other.Close() }
+
+func (p *pipe) close() {
+	if p != nil {
+		p.release()
+		_ = p.Close()
+	}
+}

@@ -1,0 +1,164 @@
+// Package spark runs the steps of a partitioned job as Spark tasks.
+//
+//	this process         spark-submit          each executor
+//	plans a round  ───▶  driver.py      ───▶   strata spark-step, once for each task  ◀──▶  shared storage
+//	               ◀───  its results    ◀───
+//
+// The rounds are, in order:
+//
+//	examine   find the types of every row, only if a sample proves too little
+//	map       read pieces of the input, and write their rows by partition, or their groups' states by key
+//	merge     with a grouping: finish a range of keys, and write its rows by partition
+//	reduce    write the files, as often as the balancer asks
+//
+// Spark schedules and retries the tasks. What an attempt writes carries its number, and counts only
+// if Spark returns that attempt's result. Rows never pass through the driver.
+package spark
+
+import (
+	"os"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/partition"
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/formats"
+	"github.com/strata/strata/pushdown"
+)
+
+// Options say how to reach a cluster. The zero value goes by Spark's own configuration.
+type Options struct {
+	Master string   // as spark-submit takes it
+	Conf   []string // Spark's properties, each as name=value
+
+	// Binary is the strata command that executors run: by default the one on PATH.
+	// It must be of this version, and built for their system.
+	Binary string
+
+	// TaskSize is about how many bytes a task reads. By default that is 128 MiB, or more if the
+	// input would otherwise need over 4,096 tasks.
+	TaskSize int64
+
+	// Log names a file for all that Spark prints. By default none is kept.
+	Log string
+}
+
+// Check refuses what is wrong whatever the job is.
+func (o Options) Check() error {
+	for _, property := range o.Conf {
+		if name, _, ok := strings.Cut(property, "="); !ok || name == "" {
+			return formats.Usage("--spark-conf takes a name and a value, as in spark.executor.cores=4")
+		}
+	}
+	const least = 4 << 10
+	if o.TaskSize != 0 && o.TaskSize < least {
+		return formats.Usage("--task-size must be at least 4KiB")
+	}
+	_, err := findSubmit()
+	return err
+}
+
+func (o Options) taskSize(total int64) int64 {
+	const usual, mostTasks = 128 << 20, 4096
+	if o.TaskSize > 0 {
+		return o.TaskSize
+	}
+	return max(usual, total/mostTasks)
+}
+
+// Work says which rows a job writes.
+type Work struct {
+	Query      pushdown.Query
+	Read       pushdown.Options // as the table was opened
+	GroupBy    []string
+	Aggregates []string
+	Select     []string // of the groups
+
+	Budget pipeline.Budget // of each task
+}
+
+// A job is what all the tasks of a round are told.
+type job struct {
+	Version string `json:"version"`
+
+	Query    query                  `json:"query"`
+	Format   string                 `json:"format,omitempty"`
+	Text     formats.TextOptions    `json:"text"`
+	Types    formats.PortableSchema `json:"types"` // those of Text
+	Declared formats.PortableSchema `json:"declared"`
+	Limits   formats.Limits         `json:"limits"`
+	Outline  pushdown.Outline       `json:"outline"`
+
+	GroupBy    []string               `json:"group_by,omitempty"`
+	Aggregates []string               `json:"aggregates,omitempty"`
+	Select     []string               `json:"select"`
+	Scanned    formats.PortableSchema `json:"scanned"`
+
+	Plan   partition.Plan  `json:"plan"` // it has only its claim while the types are examined
+	Budget pipeline.Budget `json:"budget"`
+}
+
+type query struct {
+	pushdown.Query
+	Observe bool `json:",omitempty"` // hides the function, which cannot travel
+}
+
+func (j *job) groups() bool { return len(j.GroupBy)+len(j.Aggregates) > 0 }
+
+// A task has one of these.
+type task struct {
+	Examine []pushdown.Piece `json:"examine,omitempty"`
+	Map     []pushdown.Piece `json:"map,omitempty"`
+	Merge   *keyRange        `json:"merge,omitempty"`
+	Reduce  *partition.Task  `json:"reduce,omitempty"`
+}
+
+// A result is what came of a task.
+type result struct {
+	Readings []pushdown.Reading `json:"readings,omitempty"` // one for each piece, or none if a doubtful one failed
+	Widen    bool               `json:"widen,omitempty"`
+
+	States     *stateFile            `json:"states,omitempty"`
+	Partitions []partition.Partition `json:"partitions,omitempty"`
+	Reduced    partition.Result      `json:"reduced,omitzero"`
+}
+
+func schemaOfTypes(types map[string]arrow.DataType) formats.PortableSchema {
+	var fields []arrow.Field
+	for name, t := range types {
+		fields = append(fields, arrow.Field{Name: name, Type: t, Nullable: true})
+	}
+	return formats.PortableSchema{Schema: arrow.NewSchema(fields, nil)}
+}
+
+func (j *job) readOptions() pushdown.Options {
+	text := j.Text
+	text.Types = map[string]arrow.DataType{}
+	for _, field := range j.Types.Fields() {
+		text.Types[field.Name] = field.Type
+	}
+	return pushdown.Options{
+		Read:   formats.ReadOptions{Text: text, Limits: j.Limits, Threads: j.Budget.Threads},
+		Schema: j.Declared.Schema,
+		Format: j.Format,
+	}
+}
+
+// environment is what steps need to reach storage as this process does. It may hold keys, so it
+// travels inside the tasks: Spark logs its configuration, and shows command lines.
+func environment() map[string]string {
+	passed := map[string]string{}
+	for _, name := range []string{
+		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION", "AWS_DEFAULT_REGION",
+		"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_EC2_METADATA_DISABLED", "HADOOP_USER_NAME",
+	} {
+		if value := os.Getenv(name); value != "" {
+			passed[name] = value
+		}
+	}
+	if passed["AWS_ACCESS_KEY_ID"] != "" { // an executor's own token would not go with the key
+		passed["AWS_SESSION_TOKEN"] = os.Getenv("AWS_SESSION_TOKEN")
+	}
+	return passed
+}
