@@ -115,7 +115,7 @@ func (r *Reader) Fetch(ctx context.Context, req Request, report func(State)) err
 	if err := cmp.Or(ctx.Err(), r.ctx.Err()); err != nil {
 		return err
 	}
-	if err := r.open(); err != nil {
+	if err := r.open(ctx); err != nil {
 		return err
 	}
 	if r.scan == nil || req.Where != r.state.Where {
@@ -134,13 +134,23 @@ func (r *Reader) Fetch(ctx context.Context, req Request, report func(State)) err
 	return r.stream(ctx, req, report)
 }
 
-func (r *Reader) open() (err error) {
+func (r *Reader) open(ctx context.Context) error {
 	if r.table != nil {
 		return nil
 	}
-	if r.table, err = pushdown.Open(r.ctx, []string{r.name}, r.opts); err != nil {
+	// The table outlives this call, which may end it only while it is being opened.
+	lasting, abandon := context.WithCancel(r.ctx)
+	opened := context.AfterFunc(ctx, abandon)
+	table, err := pushdown.Open(lasting, []string{r.name}, r.opts)
+	if !opened() && err == nil {
+		table.Close()
+		err = ctx.Err()
+	}
+	if err != nil {
+		abandon()
 		return err
 	}
+	r.table = table
 	files := r.table.Files()
 	r.state = State{Format: files[0].Format.Name, Files: len(files), Bytes: r.table.Bytes()}
 	r.seekable = r.table.Rows() != formats.Unknown && !slices.ContainsFunc(files, func(f *pushdown.File) bool { return f.Format.Text })
