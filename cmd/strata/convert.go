@@ -38,11 +38,15 @@ func (a *app) convertCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&out.Append, "append", false, "add the rows to a folder, or to an Avro, CSV or JSON Lines file")
 	cmd.Flags().BoolVar(&out.Verify, "verify", false, "read the output back and compare it with the rows sent, before publishing it")
 	partitionFlags(cmd, &out.Partition)
+	chooseEngine := engineFlags(cmd, out)
 	in := inputFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print the rows and bytes written as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if out.Path = args[len(args)-1]; out.Path == "-" && *asJSON {
 			return formats.Usage("--json would mix a report into the rows on standard output; --to json writes the rows as JSON")
+		}
+		if err := chooseEngine(); err != nil {
+			return err
 		}
 		a.guardTerminal(out)
 		report, err := convert.Run(cmd.Context(), a.prepare(in, args[:len(args)-1]), *out)

@@ -30,7 +30,7 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, func() {
 		stop() // so that a second signal ends the process at once
-		time.Sleep(gracePeriod)
+		time.Sleep(gracePeriod + time.Duration(moreGrace.Load()))
 		os.Exit(exitInterrupted)
 	})
 
