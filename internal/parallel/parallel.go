@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"runtime"
@@ -32,7 +33,7 @@ func Each(ctx context.Context, n, threads int, work func(i int) error) error {
 				if i >= n {
 					return
 				}
-				if errs[i] = work(i); errs[i] != nil {
+				if errs[i] = guard(func() error { return work(i) }); errs[i] != nil {
 					failed.Store(true)
 				}
 			}
@@ -41,7 +42,7 @@ func Each(ctx context.Context, n, threads int, work func(i int) error) error {
 	workers.Wait()
 	for _, err := range errs {
 		if err != nil {
-			return err
+			return raise(err)
 		}
 	}
 	return ctx.Err()
@@ -78,22 +79,28 @@ func FlatMap[In, Out any](
 
 		// The task being drained has left the queue, but counts towards the width.
 		queue := make(chan *task[Out], width-1)
-		running.Go(func() {
-			defer close(queue)
+		draw := func() error {
 			for in, err := range inputs(ctx) {
 				t := &task[Out]{results: make(chan Out, backlog), err: err}
 				if send(ctx, queue, t) != nil {
-					return
+					break
 				}
 				if err != nil {
 					close(t.results)
-					return
+					break
 				}
 				running.Go(func() {
 					defer close(t.results)
-					t.err = work(ctx, in, func(out Out) error { return send(ctx, t.results, out) })
+					emit := func(out Out) error { return send(ctx, t.results, out) }
+					t.err = guard(func() error { return work(ctx, in, emit) })
 				})
 			}
+			return nil
+		}
+		var drawing error // valid once the queue is closed
+		running.Go(func() {
+			defer close(queue)
+			drawing = guard(draw)
 		})
 
 		var none Out
@@ -104,11 +111,11 @@ func FlatMap[In, Out any](
 				}
 			}
 			if t.err != nil {
-				yield(none, t.err)
+				yield(none, raise(t.err))
 				return
 			}
 		}
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(raise(drawing), ctx.Err()); err != nil {
 			yield(none, err)
 		}
 	}
