@@ -24,6 +24,8 @@ type Reading struct {
 	Files   int            `json:"files"`
 	Example string         `json:"example"` // the path of the first
 	Arrow   arrow.DataType `json:"-"`       // nil if it is missing
+
+	inferred bool
 }
 
 // Missing is the type of a column in files that lack it.
@@ -87,6 +89,8 @@ func (f *Folder) compareSchemas() {
 	}
 	slices.SortStableFunc(all, func(a, b *variant) int { return b.files - a.files })
 	f.Schema = Schema{all[0].schema}
+	text := slices.DeleteFunc(slices.Clone(all), func(v *variant) bool { return !v.inferred })
+	all = append(slices.DeleteFunc(all, func(v *variant) bool { return v.inferred }), text...)
 
 	type sighting struct {
 		Difference
@@ -95,6 +99,7 @@ func (f *Folder) compareSchemas() {
 	}
 	var order []*sighting
 	named := map[string]*sighting{}
+	f.columns = len(f.Keys)
 	for _, v := range all {
 		for _, c := range v.columns {
 			s := named[c.Name]
@@ -103,7 +108,9 @@ func (f *Folder) compareSchemas() {
 				if c.Parent >= 0 {
 					s.parent = named[v.columns[c.Parent].Name]
 				}
-				named[c.Name], order = s, append(order, s)
+				if named[c.Name], order = s, append(order, s); c.Parent < 0 && !slices.Contains(f.Keys, c.Name) {
+					f.columns++
+				}
 			}
 			if !s.in[v] {
 				s.in[v] = true
@@ -123,12 +130,17 @@ func (f *Folder) compareSchemas() {
 	}
 }
 
+// add counts a variant towards its reading. Text has no type of its own to disagree by:
+// it counts with other text, and not at all where some file declares a type.
 func (d *Difference) add(v *variant, name string, t arrow.DataType) {
-	i := slices.IndexFunc(d.Readings, func(r Reading) bool {
-		return r.Type == name || v.inferred && t != nil && r.Arrow != nil
-	})
+	i := slices.IndexFunc(d.Readings, func(r Reading) bool { return r.Type == name })
+	if v.inferred && t != nil && len(d.Readings) > 0 {
+		if i = 0; !d.Readings[0].inferred {
+			return
+		}
+	}
 	if i < 0 {
-		i, d.Readings = len(d.Readings), append(d.Readings, Reading{Type: name, Example: v.first, Arrow: t})
+		i, d.Readings = len(d.Readings), append(d.Readings, Reading{Type: name, Example: v.first, Arrow: t, inferred: v.inferred})
 	}
 	d.Readings[i].Files += v.files
 }

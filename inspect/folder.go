@@ -59,6 +59,8 @@ type Folder struct {
 	Skew      Skew       `json:"skew"`
 	Histogram []Bucket   `json:"histogram"`
 	BytesRead int64      `json:"bytes_read"`
+
+	columns int // of all the files together, and the keys
 }
 
 // A Member is a file of a folder.

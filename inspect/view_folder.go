@@ -25,13 +25,7 @@ func (v View) Folder(f *Folder) []string {
 		}
 		skew = fmt.Sprintf("the largest is %.1f× the median of %s", float64(f.Skew.LargestBytes)/float64(max(f.Skew.MedianBytes, 1)), words.Size(f.Skew.MedianBytes))
 	}
-	columns := f.Schema.NumFields()
-	for _, key := range f.Keys {
-		if !f.Schema.HasField(key) {
-			columns++
-		}
-	}
-	head := v.flow(v.Bold(render.Safe(f.Name)), describeFormats(f), words.Size(f.Bytes), rows, words.Count(columns, "column"))
+	head := v.flow(v.Bold(render.Safe(f.Name)), describeFormats(f), words.Size(f.Bytes), rows, words.Count(f.columns, "column"))
 	head = append(head, v.flow(keys, skew)...)
 
 	var problems, differences []string

@@ -202,6 +202,8 @@ func (e *examination) gatherSymptoms() {
 		case files == 0:
 		case e.list.IsFile():
 			e.find(explained.kind, "%s", evidence)
+		case files == 1:
+			e.find(explained.kind, "In %s alone. %s", largest.Path, evidence)
 		default:
 			e.find(explained.kind, "In %s of %d, such as %s. %s", words.Count(files, "file"), len(e.charts), largest.Path, evidence)
 		}

@@ -40,11 +40,15 @@ func (e *examination) examineFolder() {
 		e.template = templateOf(f.Keys)
 	}
 	if len(f.Differences) > 0 {
-		var differences []string
-		for _, d := range f.Differences {
-			differences = append(differences, "["+d.String()+"]")
+		var others []string
+		for _, d := range f.Differences[1:] {
+			others = append(others, d.Column)
 		}
-		e.find(SchemaDrift, "The files disagree on %s: %s.", words.Count(len(differences), "column"), words.Some(differences))
+		evidence := "The files disagree on " + f.Differences[0].String() + "."
+		if len(others) > 0 {
+			evidence += " They also do on " + words.Some(others) + "."
+		}
+		e.find(SchemaDrift, "%s", evidence)
 	}
 
 	files := slices.SortedFunc(slices.Values(f.Files), func(a, b inspect.Member) int { return cmp.Compare(a.Bytes, b.Bytes) })

@@ -42,12 +42,12 @@ func (b *binder) moved(s *syntax) value {
 	case s.text != "+":
 		s.reject(strayInterval)
 	}
-	x, by, t := b.moment(start), intervalOf(length, sign), *localMicros
+	x, by, t := b.moment(start), intervalOf(length, sign), &arrow.TimestampType{Unit: arrow.Microsecond}
 	if own, ok := x.dataType().(*arrow.TimestampType); ok {
 		t.Unit, t.TimeZone = max(own.Unit, t.Unit), own.TimeZone
 	}
-	x = b.cast(s.place, x, &t)
-	perSecond := ticksPerSecond(&t)
+	x = b.cast(s.place, x, t)
+	perSecond := ticksPerSecond(t)
 	if by.months == 0 && by.days == 0 {
 		return b.plusTicks(s.place, x, by.micros, perSecond/1e6)
 	}
@@ -56,7 +56,7 @@ func (b *binder) moved(s *syntax) value {
 	} else {
 		x = b.folded(s.place, plusMonths(x, by.months))
 	}
-	return b.cast(s.place, x, &t)
+	return b.cast(s.place, x, t)
 }
 
 const strayInterval = "an interval can only be added to a date or timestamp, or taken from one"
