@@ -89,12 +89,12 @@ func (local) Draft(_ context.Context, name string) (Output, error) {
 	if err != nil {
 		return nil, Cause(err)
 	}
-	return &draft{staged{file: file}}, nil
+	return &draft{staged{sink: sink{file: file}}}, nil
 }
 
 func (d *draft) Commit() error {
 	d.finished = true
-	return Cause(d.file.Close())
+	return cmp.Or(d.settle(), Cause(d.file.Close()))
 }
 
 const (

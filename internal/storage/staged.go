@@ -10,19 +10,14 @@ import (
 	"path/filepath"
 )
 
-// writeBackEvery is how many bytes gather before the disk is told to start on them,
-// so that the flush at the end finds little left to do.
-const writeBackEvery = 4 << 20
-
 // A staged file is written under a hidden name beside its destination and then renamed.
 // The hidden name follows from the destination's and is locked while in use,
 // so a second writer is turned away and what a killed one left is found and removed.
 type staged struct {
-	file             *os.File
-	destination      string
-	overwrite        bool
-	written, started int64
-	finished         bool
+	sink
+	destination string
+	overwrite   bool
+	finished    bool
 }
 
 var errBusy = errors.New("another process is writing it")
@@ -51,7 +46,7 @@ func stage(destination string, old fs.FileInfo, overwrite bool) (*staged, error)
 	if old != nil {
 		inheritAccess(file, old)
 	}
-	return &staged{file: file, destination: destination, overwrite: overwrite}, nil
+	return &staged{sink: sink{file: file}, destination: destination, overwrite: overwrite}, nil
 }
 
 // claim creates a destination's staging file and locks it, first undoing what a killed writer left.
@@ -76,32 +71,21 @@ func claim(destination string, mode fs.FileMode) (*os.File, error) {
 	return file, nil
 }
 
-func (s *staged) Write(p []byte) (int, error) {
-	n, err := s.file.Write(p)
-	if s.written += int64(n); s.written-s.started >= writeBackEvery {
-		startWriteBack(s.file, s.started, s.written-s.started)
-		s.started = s.written
-	}
-	return n, Cause(err)
-}
-
 func (s *staged) Staged() bool { return true }
 
-func (s *staged) KeepCopy() error { return nil }
-
-func (s *staged) Reread() (*io.SectionReader, error) {
-	return io.NewSectionReader(s.file, 0, s.written), nil
+func (s *staged) KeepCopy() error {
+	s.cached = true
+	return nil
 }
 
-func (s *staged) Restart() error {
-	s.written, s.started = 0, 0
-	if _, err := s.file.Seek(0, io.SeekStart); err != nil {
-		return Cause(err)
-	}
-	return Cause(s.file.Truncate(0))
+func (s *staged) Reread() (*io.SectionReader, error) {
+	return io.NewSectionReader(s.file, 0, s.written), s.settle()
 }
 
 func (s *staged) Commit() error {
+	if err := s.settle(); err != nil {
+		return err
+	}
 	if err := s.file.Sync(); err != nil {
 		return Cause(err)
 	}
@@ -129,6 +113,7 @@ func (s *staged) publish() error {
 func (s *staged) Abort() {
 	if !s.finished {
 		s.finished = true
+		_ = s.settle()
 		_ = finish(s.file, func() error { return os.Remove(s.file.Name()) }) // the next run tries again
 	}
 }

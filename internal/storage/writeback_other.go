@@ -5,3 +5,4 @@ package storage
 import "os"
 
 func startWriteBack(*os.File, int64, int64) {}
+func bypassCache(*os.File, bool) bool       { return false }
