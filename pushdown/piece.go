@@ -1,12 +1,14 @@
 package pushdown
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -98,11 +100,16 @@ func OpenPart(ctx context.Context, outline Outline, pieces []Piece, opts Options
 	return p, nil
 }
 
+func (piece Piece) stretch() formats.Stretch {
+	return *cmp.Or(piece.Stretch, &formats.Stretch{To: math.MaxInt64})
+}
+
 func (piece Piece) file(outline Outline) *File {
 	in := &File{Name: piece.Shown}
 	in.listed = manifest.File{Entry: storage.Entry{Name: piece.Name}, Rows: piece.Rows, Bytes: piece.Size}
-	if piece.Stretch != nil {
-		in.stretch = new(*piece.Stretch)
+	// A file that finds its sample too little examines its stretch as it opens, which findings make needless.
+	if in.stretch = new(formats.Stretch); piece.Findings == nil {
+		*in.stretch = piece.stretch()
 	}
 	for _, v := range piece.Folders {
 		in.folders = append(in.folders, manifest.Key{Field: arrow.Field{Name: v.Name, Type: arrow.Null}, Text: string(v.Text), Null: v.Null})
@@ -136,6 +143,7 @@ func (p *Part) open(ctx context.Context, i int) (err error) {
 	case in.file == nil || in.object.Size() != piece.Size:
 		return errors.New("it is not the file that the job began with")
 	case piece.Findings != nil:
+		*in.stretch = piece.stretch()
 		return in.file.(formats.Inferring).Adopt(p.outline.Findings[*piece.Findings:][:1], piece.Rows)
 	case piece.Splits != nil:
 		in.file = someSplits{in.file, *piece.Splits}
@@ -166,7 +174,7 @@ func (p *Part) Plan(ctx context.Context, q Query) (*Scan, error) {
 func (p *Part) Readings() []Reading {
 	readings := make([]Reading, len(p.pieces))
 	for i, in := range p.table.files {
-		if in.stretch != nil && in.stretch.Found != nil {
+		if in.stretch.Found != nil {
 			readings[i].Bounds = *in.stretch.Found
 		}
 	}

@@ -24,6 +24,7 @@ type stateFile struct {
 	Attempt int    `json:"attempt"`
 	Length  int64  `json:"length"`
 	Marks   []mark `json:"marks,omitempty"` // the first is at the start
+	Last    []byte `json:"last,omitempty"`  // key
 }
 
 // A mark is where a frame begins, and the key of its first state.
@@ -93,7 +94,7 @@ func (s *step) writeStates(ctx context.Context, rows pipeline.Rows) (*stateFile,
 			if frame.Release(); err != nil {
 				return fmt.Errorf("%s: %w", s.Plan.Claim.Shown, err)
 			}
-			file.Length += written
+			file.Length, file.Last = file.Length+written, keyAt(table.Len-1)
 		}
 		return nil
 	})
@@ -153,6 +154,9 @@ func mergeTasks(mapped []result, size int64) (tasks []task, total int64) {
 
 // extentOf returns the frames that may hold keys of a range.
 func (f *stateFile) extentOf(keys *keyRange) spill.Extent {
+	if bytes.Compare(f.Last, keys.From) < 0 {
+		return spill.Extent{}
+	}
 	firstFrom := func(key []byte) int {
 		i, _ := slices.BinarySearchFunc(f.Marks, key, func(m mark, key []byte) int { return bytes.Compare(m.Key, key) })
 		return i

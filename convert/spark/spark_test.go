@@ -1,0 +1,254 @@
+//go:build unix
+
+package spark_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert"
+	"github.com/strata/strata/convert/partition"
+	"github.com/strata/strata/convert/spark"
+	"github.com/strata/strata/formats"
+)
+
+// rows is enough for text to outgrow its sample.
+const rows = 30_000
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func lines(first string, line func(i int) string, last string) string {
+	var text strings.Builder
+	text.WriteString(first)
+	for i := range rows {
+		text.WriteString(line(i) + "\n")
+	}
+	return text.String() + last
+}
+
+func event(i int) string {
+	return fmt.Sprintf("%d,%d,%d,%d,note %x", i, i*7919%5003, i%97%5*(i%2), i%13, sha256.Sum224([]byte{byte(i), byte(i >> 8)}))
+}
+
+func events(last string) string { return lines("id,user,state,amount,note\n", event, last) }
+
+func writeFiles(t *testing.T, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		data := bytes.NewBufferString(text)
+		if strings.HasSuffix(name, ".gz") {
+			data = new(bytes.Buffer)
+			w, _ := gzip.NewWriterLevel(data, gzip.BestSpeed)
+			_, err := w.Write([]byte(text))
+			must(t, errors.Join(err, w.Close()))
+		}
+		must(t, errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, data.Bytes(), 0o644)))
+	}
+}
+
+// contents describes each file below a folder by where it lies and what it holds. Names differ from run to run.
+func contents(t *testing.T, folder string) (files []string) {
+	t.Helper()
+	must(t, filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || entry.Name() == "_strata.json" {
+			return err
+		}
+		data, err := os.ReadFile(name)
+		files = append(files, fmt.Sprintf("%s %d %.4x", strings.TrimPrefix(filepath.Dir(name), folder), len(data), sha256.Sum256(data)))
+		return err
+	}))
+	slices.Sort(files)
+	return files
+}
+
+// onSpark runs a job through the stand-in, and returns its log. Nothing but the output may be left.
+func onSpark(ctx context.Context, t *testing.T, in convert.Input, out convert.Output, opts spark.Options) (string, error) {
+	t.Helper()
+	opts.TaskSize, opts.Log = 600_000, filepath.Join(t.TempDir(), "log")
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	out.Path, out.Spark = "results/spark", &opts
+	must(t, os.MkdirAll("results", 0o755))
+	_, err := convert.Run(ctx, in, out)
+	left, _ := filepath.Glob(temporary + "/*")
+	for _, pattern := range []string{"results/.*", "results/spark/_strata-tmp"} {
+		more, _ := filepath.Glob(pattern)
+		left = append(left, more...)
+	}
+	if len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+	log, _ := os.ReadFile(opts.Log)
+	return string(log), err
+}
+
+func TestSameFilesAsOneProcess(t *testing.T) {
+	byState := convert.Output{Partition: partition.Options{Template: "state", TargetSize: 300_000}}
+	salted := convert.Output{Format: "tsv", Partition: partition.Options{Template: "{state:%02d}", Salt: []string{"user"}, TargetSize: 100_000}}
+	asText := convert.Output{Format: "jsonl"}
+	plain := map[string]string{"in/a.csv": events("")}
+	record := func(i int) string { return fmt.Sprintf(`{"id":%d,"at":{"x":%d},"pad":"%050d"}`, i, i%7, i) }
+
+	for name, c := range map[string]struct {
+		files   map[string]string
+		through *convert.Output // what the files are converted to first
+		in      convert.Input
+		out     convert.Output
+		rounds  string
+	}{
+		"partitions":   {files: plain, out: byState, rounds: `^reading 4 writing`},
+		"no partition": {files: plain, out: convert.Output{Format: "csv", Partition: partition.Options{TargetSize: 500_000}}},
+		"groups": {files: plain, out: salted, rounds: `^reading 4 grouping [2-9] writing`, in: convert.Input{
+			Derive: []string{"third=id % 3"}, GroupBy: []string{"user", "third", "state"}, Aggregates: []string{"n=count(*)", "mean=avg(amount / 7)", "top=max(note)"},
+		}},
+		"groups in order, selected": {files: plain, out: asText, rounds: `grouping [2-9]`, in: convert.Input{
+			GroupBy: []string{"note"}, Aggregates: []string{"n=sum(amount)"}, Select: []string{"n", "note"},
+		}},
+		"one group of no rows": {files: plain, out: asText, in: convert.Input{Where: "id < 0", Aggregates: []string{"n=count(*)"}}},
+		"options": {files: plain, out: convert.Output{Format: "orc", Verify: true}, in: convert.Input{
+			Where: "amount > 3", SortBy: []string{"user:desc"}, Text: formats.TextOptions{Types: map[string]arrow.DataType{"amount": arrow.PrimitiveTypes.Int8}},
+		}},
+		"a late fraction": {files: map[string]string{"in/a.csv": events("1,1,1,2.5,x\n")}, out: byState, rounds: `^reading 4 .*checking types 4 reading 4 writing`},
+		"late text in another file": {out: asText, files: map[string]string{
+			"in/k=1/a.csv": events("1,1,1,2.50,x\n"), "in/k=2/b.csv.gz": events("1,1,1,lots,x\n"), "in/k=3/c.csv": "amount,extra\n1.0,\n", "in/k=4/empty.csv": "",
+		}},
+		"dates that the sample cannot settle": {out: asText, rounds: `^checking types`, files: map[string]string{
+			"in/a.csv": lines("id,user,state,amount,note,day\n", func(i int) string { return event(i) + ",01/02/2024" }, "1,1,1,1,x,13/02/2024\n"),
+		}},
+		"a record longer than a task, that looks like many": {out: asText, rounds: `^reading \d+ reading`, files: map[string]string{
+			"in/a.csv": events(`1,1,1,1,"` + lines("", event, "\"\n") + "2,2,2,2,end\n"),
+		}},
+		"quoted line ends after a mark of byte order": {out: asText, files: map[string]string{
+			"in/a.csv": lines("\ufeffid,text\r\n", func(i int) string { return fmt.Sprintf("%d,\"%030d\n%d,\"\"b\"\"\n\"\r", i, i, i) }, ""),
+		}},
+		"a late key": {out: convert.Output{Format: "parquet"}, files: map[string]string{
+			"in/a.jsonl": lines("", record, `{"at":{"y":[1.5]}}`), "in/b.jsonl": `{"new":true,"id":0.5}`,
+		}},
+		"records in a wrapper": {out: asText, in: convert.Input{Text: formats.TextOptions{Records: "rows"}}, files: map[string]string{
+			"in/a.json": lines(`{"rows":[`, func(i int) string { return record(i) + "," }, `{"id":1}], "others":[`) +
+				lines("\n", func(i int) string { return record(i) + "," }, "{}]}"),
+		}},
+		"xml": {out: asText, files: map[string]string{
+			"in/a.xml": lines("<t>", func(i int) string { return fmt.Sprintf(`<r id="%d"><v>%d</v><pad>x%030d</pad></r>`, i, i, i) }, "<r><v>x</v></r></t>"),
+			"in/b.xml": "<t><r><v>1.50</v></r><r><v>2</v></r></t>",
+		}},
+		"row groups": {
+			files: plain, through: &convert.Output{Path: "next.parquet", WriteOptions: formats.WriteOptions{GroupSize: 200_000, Compression: "none"}},
+			in: convert.Input{Where: "id > 9000 AND amount <> 2"}, out: byState, rounds: `reading [2-9] writing`,
+		},
+		"stripes": {files: plain, through: &convert.Output{Path: "next.orc", WriteOptions: formats.WriteOptions{GroupSize: 200_000}}, out: asText},
+		"avro":    {files: plain, through: &convert.Output{Path: "next.avro"}, out: salted},
+		"arrow":   {files: plain, through: &convert.Output{Path: "next.arrow"}, out: asText},
+		"a folder of text without headers": {files: plain, in: convert.Input{Where: "state > 1 AND id > 5"}, out: asText, through: &convert.Output{
+			Path: "next", Format: "csv", WriteOptions: formats.WriteOptions{NoHeader: true}, Partition: byState.Partition,
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			writeFiles(t, c.files)
+			if c.in.Paths = []string{"in"}; c.through != nil {
+				_, err := convert.Run(t.Context(), convert.Input{Paths: c.in.Paths}, *c.through)
+				must(t, err)
+				c.in.Paths = []string{c.through.Path}
+			}
+			log, err := onSpark(t.Context(), t, c.in, c.out, spark.Options{})
+			must(t, err)
+			c.out.Path, c.out.Partition.Balance = "local", partition.Auto
+			_, err = convert.Run(t.Context(), c.in, c.out)
+			must(t, err)
+			if got, want := contents(t, "results/spark"), contents(t, "local"); !slices.Equal(got, want) || len(want) < 2 {
+				t.Errorf("on Spark:\n%s\nin one process:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+			}
+			_, rounds, _ := strings.Cut(strings.ReplaceAll(log, "\nround:", ""), "] ")
+			if !regexp.MustCompile(c.rounds).MatchString(rounds) {
+				t.Errorf("the rounds were %q, want %s", rounds, c.rounds)
+			}
+		})
+	}
+}
+
+func TestAppendTakesTheFoldersTypes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{"a.csv": "k,v\n1,0.5\n", "b.csv": "k,v\n2,7\n"})
+	for _, name := range []string{"a.csv", "b.csv"} {
+		out := convert.Output{Append: true, Partition: partition.Options{Template: "k"}}
+		_, err := onSpark(t.Context(), t, convert.Input{Paths: []string{name}}, out, spark.Options{})
+		must(t, err)
+	}
+	added, _ := filepath.Glob("results/spark/k=2/*")
+	schema, err := convert.Schema(t.Context(), convert.Input{Paths: added})
+	if must(t, err); len(added) != 1 || schema.Field(0).Type.ID() != arrow.FLOAT64 {
+		t.Errorf("the files %v have %v", added, schema)
+	}
+}
+
+func TestFailures(t *testing.T) {
+	t.Setenv("AWS_ACCESS_KEY_ID", "testkey")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "hush")
+	before := func(command string) spark.Options { return spark.Options{Conf: []string{"before=" + command}} }
+	for want, c := range map[string]struct {
+		last string
+		in   convert.Input
+		opts spark.Options
+	}{
+		fmt.Sprintf("a.csv: line %d: ", rows+2):                {last: "1,1,1,1,x,one too many\n"},
+		`--select: there is no column "nome"`:                  {in: convert.Input{Select: []string{"nome"}}},
+		"--limit does not go with --engine spark":              {in: convert.Input{Limit: new(int64(1))}},
+		"--rejects does not go with --engine spark":            {in: convert.Input{Rejects: "bad.jsonl"}},
+		"standard input or a pipe does not go":                 {in: convert.Input{Paths: []string{"-"}}},
+		"--sort-by on a column that --select drops":            {in: convert.Input{SortBy: []string{"id"}, Select: []string{"user"}}},
+		"they are linux/arm64, so name a strata built for":     {opts: spark.Options{Binary: "a.csv"}},
+		"spark-submit ended early: Master must be known; ":     {opts: before("echo 'org.apache.spark.SparkException: Master must be known'; echo bye; exit 1")},
+		"results/spark: the executors do not see this folder":  {opts: before("rm results/.spark.*/*/sign")},
+		"where the task runs; name an s3:// or hdfs:// URL":    {opts: before("rm a.csv")},
+		"a.csv: it is not the file that the job began with":    {opts: before("echo 1,1,1,1,x >>a.csv")},
+		"--spark-conf takes a name and a value, as in spark.e": {opts: spark.Options{Conf: []string{"cores"}}},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			writeFiles(t, map[string]string{"a.csv": events(c.last)})
+			c.in.Paths = append(c.in.Paths, "a.csv")
+			log, err := onSpark(t.Context(), t, c.in, convert.Output{}, c.opts)
+			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") || strings.Contains(log, "hush") {
+				t.Errorf("got %v, after %s", err, log)
+			}
+			if _, err := os.Stat("results/spark"); err == nil {
+				t.Error("there is output")
+			}
+		})
+	}
+}
+
+func TestInterruptionLeavesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{"a.csv": events("")})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	in := convert.Input{Paths: []string{"a.csv"}, Progress: func(p convert.Progress) {
+		if p.Step == "writing" && p.Fraction > 0 {
+			cancel()
+		}
+	}}
+	_, err := onSpark(ctx, t, in, convert.Output{}, spark.Options{Conf: []string{"stall=writing"}})
+	if left, _ := os.ReadDir("results"); !errors.Is(err, context.Canceled) || len(left) > 0 {
+		t.Errorf("got %v, and %v is left", err, left)
+	}
+}
