@@ -100,7 +100,7 @@ func (d *Division) describe(index int, in *File) (Piece, error) {
 		return Piece{}, formats.Usage("%s is a stream, which only one process can read", in.Name)
 	}
 	piece := Piece{File: index, Bytes: in.Size(), Name: in.listed.Name, Shown: in.Name, Format: in.Format.Name, Size: in.Size(), Widens: in.widened != nil}
-	if storage.IsLocal(piece.Name) {
+	if piece.Version = storage.Version(in.object); storage.IsLocal(piece.Name) {
 		piece.Name = storage.Resolve(piece.Name)
 	}
 	for _, key := range in.folders {

@@ -37,6 +37,7 @@ type Piece struct {
 	Shown   string        `json:"shown"`
 	Format  string        `json:"format"`
 	Size    int64         `json:"size"`
+	Version string        `json:"version,omitempty"`
 	Rows    int64         `json:"rows"` // of the file, or formats.Unknown
 	Folders []folderValue `json:"folders,omitempty"`
 
@@ -140,7 +141,7 @@ func (p *Part) open(ctx context.Context, i int) (err error) {
 		return fmt.Errorf("%w where the task runs; name an s3:// or hdfs:// URL, or a path that every machine has", err)
 	case err != nil:
 		return err
-	case in.file == nil || in.object.Size() != piece.Size:
+	case in.file == nil || in.object.Size() != piece.Size || piece.Version != "" && storage.Version(in.object) != piece.Version:
 		return errors.New("it is not the file that the job began with")
 	case piece.Findings != nil:
 		*in.stretch = piece.stretch()

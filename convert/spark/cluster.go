@@ -55,7 +55,7 @@ func (c *Cluster) round(ctx context.Context, name string, tasks []task, bytes in
 	if c.session == nil {
 		c.progress("starting Spark", formats.Unknown)
 		if err = leaveSign(ctx, c.job.Plan.Claim); err == nil {
-			c.session, err = startSession(ctx, c.opts)
+			c.session, err = startSession(ctx, c.opts, environment(c.table, c.job.Plan.Claim.Folder))
 		}
 		if err != nil {
 			return nil, err

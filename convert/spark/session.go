@@ -31,6 +31,8 @@ type session struct {
 	log    string
 	submit *exec.Cmd
 
+	environment map[string]string // of the steps
+
 	requests, replies *pipe
 	heard             chan reply
 	ended             chan struct{}
@@ -66,12 +68,15 @@ func findSubmit() (string, error) {
 }
 
 // startSession returns once Spark is ready for tasks.
-func startSession(ctx context.Context, o Options) (*session, error) {
+func startSession(ctx context.Context, o Options, environment map[string]string) (*session, error) {
 	folder, err := os.MkdirTemp("", "strata-spark-")
 	if err != nil {
 		return nil, err
 	}
-	s := &session{folder: folder, log: cmp.Or(o.Log, filepath.Join(folder, "log")), heard: make(chan reply), ended: make(chan struct{})}
+	s := &session{
+		folder: folder, log: cmp.Or(o.Log, filepath.Join(folder, "log")), environment: environment,
+		heard: make(chan reply), ended: make(chan struct{}),
+	}
 	if err = s.furnish(o); err == nil {
 		err = s.launch(o)
 	}
@@ -176,7 +181,7 @@ func (s *session) hear(ctx context.Context) (reply, error) {
 
 // round runs tasks, and returns their results in the same order. It tells progress how many are done.
 func (s *session) round(ctx context.Context, name string, j *job, tasks []task, progress func(done int)) ([]result, error) {
-	req := request{Name: name, Environment: environment(), Tasks: make([]string, len(tasks))}
+	req := request{Name: name, Environment: s.environment, Tasks: make([]string, len(tasks))}
 	text, err := json.Marshal(j)
 	req.Job = string(text)
 	for i := 0; i < len(tasks) && err == nil; i++ {

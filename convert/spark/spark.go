@@ -17,6 +17,7 @@ package spark
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,6 +25,7 @@ import (
 	"github.com/strata/strata/convert/partition"
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/pushdown"
 )
 
@@ -147,12 +149,14 @@ func (j *job) readOptions() pushdown.Options {
 
 // environment is what steps need to reach storage as this process does. It may hold keys, so it
 // travels inside the tasks: Spark logs its configuration, and shows command lines.
-func environment() map[string]string {
-	passed := map[string]string{}
-	for _, name := range []string{
-		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION", "AWS_DEFAULT_REGION",
-		"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_EC2_METADATA_DISABLED", "HADOOP_USER_NAME",
-	} {
+func environment(table *pushdown.Table, output string) map[string]string {
+	names, passed := []string{"HADOOP_USER_NAME"}, map[string]string{}
+	onS3 := func(name string) bool { return !storage.IsLocal(name) && strings.EqualFold(name[:2], "s3") }
+	if onS3(output) || slices.ContainsFunc(table.Files(), func(in *pushdown.File) bool { return onS3(in.Name) }) {
+		names = append(names, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION", "AWS_DEFAULT_REGION",
+			"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_EC2_METADATA_DISABLED")
+	}
+	for _, name := range names {
 		if value := os.Getenv(name); value != "" {
 			passed[name] = value
 		}

@@ -201,8 +201,6 @@ func TestAppendTakesTheFoldersTypes(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	t.Setenv("AWS_ACCESS_KEY_ID", "testkey")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", "hush")
 	before := func(command string) spark.Options { return spark.Options{Conf: []string{"before=" + command}} }
 	for want, c := range map[string]struct {
 		last string
@@ -220,6 +218,7 @@ func TestFailures(t *testing.T) {
 		"results/spark: the executors do not see this folder":  {opts: before("rm results/.spark.*/*/sign")},
 		"where the task runs; name an s3:// or hdfs:// URL":    {opts: before("rm a.csv")},
 		"a.csv: it is not the file that the job began with":    {opts: before("echo 1,1,1,1,x >>a.csv")},
+		"is not the file that the job began":                   {opts: before("touch -t 200001010000 a.csv")},
 		"--spark-conf takes a name and a value, as in spark.e": {opts: spark.Options{Conf: []string{"cores"}}},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -227,7 +226,7 @@ func TestFailures(t *testing.T) {
 			writeFiles(t, map[string]string{"a.csv": events(c.last)})
 			c.in.Paths = append(c.in.Paths, "a.csv")
 			log, err := onSpark(t.Context(), t, c.in, convert.Output{}, c.opts)
-			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") || strings.Contains(log, "hush") {
+			if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 				t.Errorf("got %v, after %s", err, log)
 			}
 			if _, err := os.Stat("results/spark"); err == nil {
