@@ -8,6 +8,7 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/suggest"
+	"github.com/strata/strata/internal/words"
 )
 
 // Advice is the format that suits a workload, by this rule:
@@ -73,7 +74,7 @@ func (m measure) show(r Result) string {
 	if m.unit == inSeconds {
 		return duration(m.of(r).mid)
 	}
-	return size(int64(m.of(r).mid))
+	return words.Size(int64(m.of(r).mid))
 }
 
 type workload struct {
@@ -111,14 +112,14 @@ func sortsToSkip(r Result) string {
 	if after == 0 || 2*after > before {
 		return ""
 	}
-	return fmt.Sprintf("a filter on it reads %s in place of %s, and the size is %s; if you filter by another column, try that with --sort-by", size(after), size(before), size(r.SortedBytes))
+	return fmt.Sprintf("a filter on it reads %s in place of %s, and the size is %s; if you filter by another column, try that with --sort-by", words.Size(after), words.Size(before), words.Size(r.SortedBytes))
 }
 
 func sortsToShrink(r Result) string {
 	if r.SortedBytes == 0 || 10*r.SortedBytes > 9*r.Bytes {
 		return ""
 	}
-	return fmt.Sprintf("the size is %s in place of %s", size(r.SortedBytes), size(r.Bytes))
+	return fmt.Sprintf("the size is %s in place of %s", words.Size(r.SortedBytes), words.Size(r.Bytes))
 }
 
 // Workloads lists the workloads' names.
@@ -167,7 +168,7 @@ func (w workload) advise(results []Result, sortBy []string) Advice {
 		a.Reasons = append(a.Reasons, "overall a tie with "+list(tied)+"; a tie goes to the smallest file")
 	}
 	if w.sorts != nil && w.sorts(chosen.result) != "" {
-		a.SortBy, a.Reasons = sortBy, append(a.Reasons, "sorted by "+joinNames(sortBy)+", "+w.sorts(chosen.result))
+		a.SortBy, a.Reasons = sortBy, append(a.Reasons, "sorted by "+words.FlagList(sortBy...)+", "+w.sorts(chosen.result))
 	}
 	return a
 }

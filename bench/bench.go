@@ -40,6 +40,9 @@ type Options struct {
 // DefaultRuns is the fewest that have a median and a spread.
 const DefaultRuns = 3
 
+// fewBytes of decoded data take less time to read than a file does to open and flush.
+const fewBytes = 256 << 10
+
 // Run measures every format and codec, in a temporary folder that it removes.
 func Run(ctx context.Context, opts Options) (*Report, error) {
 	work, err := workloadNamed(opts.Workload)
@@ -81,6 +84,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 			return c.format.Name == r.Advice.Format && c.codec == r.Advice.Compression
 		})]
 		r.Advice.Command = s.command(chosen, r.Advice.SortBy)
+		if r.Data.Bytes < fewBytes {
+			r.Advice.Reasons = append(r.Advice.Reasons, "with so few rows, fixed costs decide; a large table may rank otherwise")
+		}
 	}
 	return r, nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
+	"github.com/strata/strata/internal/words"
 )
 
 // A page is a report in words and bars, for a terminal or a browser to draw. Its text is not yet safe for either.
@@ -70,18 +70,18 @@ func timeChart(title, caption string, figures []Figure) chart {
 			c.Bars[i].Spread = fmt.Sprintf("±%.0f%%", 50*(f.Slowest-f.Fastest)/f.Seconds)
 		}
 		if f.Seconds > 0 {
-			c.Bars[i].Aside = size(cmp.Or(f.BytesWritten, f.BytesRead))
+			c.Bars[i].Aside = words.Size(cmp.Or(f.BytesWritten, f.BytesRead))
 		}
 	}
 	return c
 }
 
 func sizeChart(title string, sizes []int64) chart {
-	return newChart(title, each(sizes, exactly), func(bytes float64) string { return size(int64(bytes)) })
+	return newChart(title, each(sizes, exactly), func(bytes float64) string { return words.Size(int64(bytes)) })
 }
 
 func (d Data) describe() string {
-	text := fmt.Sprintf("%s, %s, %s decoded", count(d.Rows, "row"), count(int64(d.Columns), "column"), size(d.Bytes))
+	text := fmt.Sprintf("%s, %s, %s decoded", words.Count(d.Rows, "row"), words.Count(d.Columns, "column"), words.Size(d.Bytes))
 	switch {
 	case d.Generated:
 		text = "Generated: " + text
@@ -91,16 +91,19 @@ func (d Data) describe() string {
 		text = "All " + text
 	}
 	if d.LeftOut > 0 {
-		text += "; " + count(int64(d.LeftOut), "later column") + " left out"
+		text += "; " + words.Count(d.LeftOut, "later column") + " left out"
 	}
 	return text + "."
 }
 
 func method(m Machine, runs int) []string {
+	times := "Times are the median of " + words.Count(runs, "run") + " after a warm-up, ± half their range."
+	if runs == 1 {
+		times = "Times are of one run after a warm-up, so their noise is unknown and may decide the advice."
+	}
 	return []string{
-		fmt.Sprintf("%s, %s, %s. The file cache was %s.", m.CPU, m.System, count(int64(m.Threads), "thread"), m.Cache),
-		fmt.Sprintf("Times are the median of %s after a warm-up, ± half their range. Every answer was checked against the source. "+
-			"* marks the best, and ties with it.", count(int64(runs), "run")),
+		fmt.Sprintf("%s, %s, %s. The file cache was %s.", m.CPU, m.System, words.Count(m.Threads, "thread"), m.Cache),
+		times + " Every answer was checked against the source. * marks the best, and ties with it.",
 	}
 }
 
@@ -116,15 +119,6 @@ func duration(seconds float64) string {
 		return fmt.Sprintf("%.1f s", seconds)
 	}
 	return fmt.Sprintf("%.0f s", seconds)
-}
-
-func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
-
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
 }
 
 func list(names []string) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/strata/strata/convert/partition"
+	"github.com/strata/strata/internal/words"
 )
 
 func (r *Report) page() page {
@@ -25,11 +26,11 @@ func (r *Report) page() page {
 	write.AsideTitle = "decoded"
 	for i, f := range figures(Write) {
 		if f.Seconds > 0 {
-			write.Bars[i].Aside = size(int64(float64(r.Data.Bytes)/f.Seconds)) + "/s"
+			write.Bars[i].Aside = words.Size(int64(float64(r.Data.Bytes)/f.Seconds)) + "/s"
 		}
 	}
 	appended, updated := timed("append", Append), timed("update one row", Update)
-	appended.Caption = count(min(appendedRows, r.Data.Rows), "row") + ", by writing the file again where the format cannot append"
+	appended.Caption = words.Count(min(appendedRows, r.Data.Rows), "row") + ", by writing the file again where the format cannot append"
 	updated.Caption = "every format reads the file and writes it again"
 
 	add("Storage", sizes, write)
@@ -44,7 +45,7 @@ func (r *Report) page() page {
 
 // gainChart shows how many times faster all threads are than one.
 func gainChart(one, all []Figure, threads int) chart {
-	c := chart{Title: "gain on " + count(int64(threads), "thread"), Bars: make([]bar, len(one))}
+	c := chart{Title: "gain on " + words.Count(threads, "thread"), Bars: make([]bar, len(one))}
 	for i := range one {
 		if c.Bars[i].Value = "-"; one[i].Seconds > 0 && all[i].Seconds > 0 {
 			gain := one[i].Seconds / all[i].Seconds
@@ -94,7 +95,7 @@ func (r *Report) notes() (notes []string) {
 		notes = append(notes, "No column holds plain numbers, times or text, so none was aggregated, filtered or fetched by.")
 	}
 	if r.Data.GroupSize > 0 {
-		notes = append(notes, "Row groups and stripes were cut to "+size(r.Data.GroupSize)+" for reading, so that threads "+
+		notes = append(notes, "Row groups and stripes were cut to "+words.Size(r.Data.GroupSize)+" for reading, so that threads "+
 			"can share these rows as they would a large table. Sizes and writes are with convert's defaults.")
 	}
 	if slices.ContainsFunc(r.Results, func(r Result) bool { return r.Workloads[Scan].BytesRead > r.Bytes*5/4 }) {
@@ -111,7 +112,7 @@ func (r *Report) advice() *section {
 		return s
 	}
 	if s.Lead, s.Commands = "Use "+nameOf(a.Format, a.Compression), []string{a.Command}; len(a.SortBy) > 0 {
-		s.Lead += ", sorted by " + joinNames(a.SortBy)
+		s.Lead += ", sorted by " + words.FlagList(a.SortBy...)
 	}
 	const shown = 6
 	ranking := a.Ranking
@@ -132,14 +133,14 @@ func (r *Report) advice() *section {
 
 func (r *PartitionReport) page() page {
 	job := fmt.Sprintf("Each user's transactions are counted by day, and written as %s into %s by day and state.",
-		r.Format, count(int64(r.Partitions), "folder"))
+		r.Format, words.Count(r.Partitions, "folder"))
 	p := page{Title: "Balancing daily counts of " + r.Data.Name, Facts: append([]string{r.Data.describe(), job}, method(r.Machine, r.Runs)...)}
 	files := [][]string{{"balance", "files", "total", "smallest", "median", "largest", "largest/median"}}
 	tasks := [][]string{{"balance", "tasks", "median", "longest", "longest/median"}}
 	for _, b := range r.Results {
 		name := string(b.Balance)
 		files = append(files, []string{
-			name, fmt.Sprint(b.Files), size(b.Bytes), size(b.Smallest), size(b.Median), size(b.Largest), fmt.Sprintf("%.1f×", float64(b.Largest)/float64(b.Median)),
+			name, fmt.Sprint(b.Files), words.Size(b.Bytes), words.Size(b.Smallest), words.Size(b.Median), words.Size(b.Largest), fmt.Sprintf("%.1f×", float64(b.Largest)/float64(b.Median)),
 		})
 		tasks = append(tasks, []string{
 			name, fmt.Sprint(b.Tasks), duration(b.MedianTask), duration(b.LongestTask), fmt.Sprintf("%.1f×", b.LongestTask/max(b.MedianTask, 1e-6)),
@@ -160,7 +161,7 @@ func (r *PartitionReport) page() page {
 		{Title: "The balances", Commands: each(r.Results, func(b PartitionResult) string { return b.Command }), Points: []string{
 			string(partition.None) + ": every task writes its own file in every folder.",
 			string(partition.Single) + ": a folder gets one file, so one task writes all of the heaviest.",
-			string(partition.Auto) + ": a folder gets the fewest even files that fit in " + size(r.TargetSize) + ".",
+			string(partition.Auto) + ": a folder gets the fewest even files that fit in " + words.Size(r.TargetSize) + ".",
 			"On a cluster, writing lasts as long as the longest task. On an object store, every file costs a request.",
 		}},
 	}

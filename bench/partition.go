@@ -13,6 +13,7 @@ import (
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/convert/partition"
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/words"
 )
 
 // The daily-counts job: how many transactions each user made on each day, in a folder for each day and state.
@@ -177,7 +178,7 @@ func taskTimes(r *partition.Report) (seconds []float64) {
 
 func dailyFlags(format string, o partition.Options) []string {
 	flags := []string{
-		"--to", format, "--derive", dailyDerive, "--group-by", joinNames(dailyKeys), "--agg", dailyAggregate,
+		"--to", format, "--derive", dailyDerive, "--group-by", words.FlagList(dailyKeys...), "--agg", dailyAggregate,
 		"--partition", o.Template, "--balance", string(o.Balance),
 	}
 	switch o.Balance {

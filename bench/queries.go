@@ -16,6 +16,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 const appendedRows = 100
@@ -38,7 +39,7 @@ func (q query) over(in convert.Input) convert.Input {
 func (q query) String() string {
 	var clauses []string
 	if len(q.columns) > 0 {
-		clauses = append(clauses, "select "+joinNames(q.columns))
+		clauses = append(clauses, "select "+words.FlagList(q.columns...))
 	}
 	if q.where != "" {
 		clauses = append(clauses, "where "+q.where)
@@ -61,7 +62,7 @@ func (q *queries) describe() map[Job]string {
 		}
 	}
 	if q.sortBy != nil {
-		described[FilterSorted] = "sorted by " + joinNames(q.sortBy)
+		described[FilterSorted] = "sorted by " + words.FlagList(q.sortBy...)
 	}
 	return described
 }
@@ -86,7 +87,7 @@ func (l *lab) chooseQueries(ctx context.Context, s *sample) (*queries, error) {
 	}
 
 	if q.sortBy = l.SortBy; len(q.sortBy) == 0 {
-		q.sortBy = []string{slices.MaxFunc(columns, func(a, b profile) int { return cmp.Compare(a.meritAsFilter(), b.meritAsFilter()) }).name}
+		q.sortBy = []string{ascending(slices.MaxFunc(columns, func(a, b profile) int { return cmp.Compare(a.meritAsFilter(), b.meritAsFilter()) }).name)}
 	}
 	key := sort.Names(q.sortBy)[0]
 	if found, _ := pipeline.Find(s.schema, "", key); !isPlain(found[0].Type) {
@@ -120,6 +121,14 @@ func (l *lab) chooseQueries(ctx context.Context, s *sample) (*queries, error) {
 	return q, nil
 }
 
+// ascending is the key that sorts by a column, even one with a name like a:desc.
+func ascending(name string) string {
+	if sort.Names([]string{name})[0] != name {
+		return name + ":asc"
+	}
+	return name
+}
+
 // identifier spells a column, or a field of a struct, for an expression.
 func identifier(schema *arrow.Schema, name string) string {
 	parts := []string{name}
@@ -140,7 +149,7 @@ func (l *lab) valuesAt(ctx context.Context, s *sample, name string, sorted bool,
 		return nil, err
 	}
 	if sorted {
-		in.SortBy = []string{name}
+		in.SortBy = []string{ascending(name)}
 	}
 	literals := slices.Repeat([]string{"NULL"}, len(fractions))
 	_, err = convert.Read(ctx, in, func(_ *arrow.Schema, rows pipeline.Rows) error {

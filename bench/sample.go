@@ -23,6 +23,7 @@ import (
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/words"
 )
 
 // These bound the work, whatever the input.
@@ -44,6 +45,7 @@ type sample struct {
 	feed     string   // the command that prints them, if they were generated
 	operands []string // and the words with which convert reads the whole table
 	stem     string   // of a name for its output
+	folder   string   // for that name
 }
 
 func (l *lab) takeSample(ctx context.Context) (*sample, error) {
@@ -105,7 +107,7 @@ func (l *lab) delimit(ctx context.Context, s *sample) error {
 		s.operands = append(s.operands, draw.Operand(storage.Shown(name)))
 	}
 	s.Name, s.stem = strings.Join(s.operands, " "), stemOf(s.operands[0])
-	s.operands = append(s.operands, l.Flags...)
+	s.operands, s.folder = append(s.operands, l.Flags...), storage.Outside(l.Paths...)
 	if slices.Contains(l.Paths, storage.Standard) { // which can be read only once
 		const mostPiped = 1 << 19
 		piped := filepath.Join(l.folder, "piped"+copyExtension)
@@ -184,15 +186,16 @@ func stemOf(name string) string {
 func (s *sample) command(c candidate, sortBy []string) string {
 	flags := []string{"--compression", c.codec}
 	if len(sortBy) > 0 {
-		flags = append(flags, "--sort-by", joinNames(sortBy))
+		flags = append(flags, "--sort-by", words.FlagList(sortBy...))
 	}
 	return s.convertCommand(c.extension(), flags...)
 }
 
 func (s *sample) convertCommand(extension string, flags ...string) string {
-	name := s.stem + extension
+	stem := filepath.Join(s.folder, s.stem)
+	name := stem + extension
 	for n := 2; exists(name); n++ {
-		name = fmt.Sprintf("%s-%d%s", s.stem, n, extension)
+		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
 	}
 	command := draw.Command(slices.Concat([]string{"strata", "convert"}, s.operands, []string{name}, flags)...)
 	if s.feed != "" {
@@ -204,17 +207,6 @@ func (s *sample) convertCommand(extension string, flags ...string) string {
 func exists(name string) bool {
 	_, err := os.Lstat(name)
 	return err == nil
-}
-
-// joinNames writes a list as a flag reads it.
-func joinNames(names []string) string {
-	names = slices.Clone(names)
-	for i, name := range names {
-		if strings.ContainsAny(name, ",\"\r\n") || strings.TrimSpace(name) != name {
-			names[i] = quote(name, `"`)
-		}
-	}
-	return strings.Join(names, ",")
 }
 
 func quote(text, mark string) string { return mark + strings.ReplaceAll(text, mark, mark+mark) + mark }

@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // Draw returns the report's lines for a terminal.
@@ -124,9 +123,7 @@ func pad(lines []string, width int) {
 
 // wrap makes text safe, and breaks it into lines that hang from a mark.
 func wrap(style draw.Style, mark, text string) []string {
-	const unbreakable = "\u2011" // a hyphen is no place to break a flag
-	text = strings.ReplaceAll(render.Safe(text), "-", unbreakable)
-	lines := strings.Split(strings.ReplaceAll(ansi.Wrap(text, max(style.Cells()-len(mark), 1), ""), unbreakable, "-"), "\n")
+	lines := words.Wrap(render.Safe(text), max(style.Cells()-len(mark), 1))
 	for i := range lines {
 		lines[i], mark = mark+lines[i], strings.Repeat(" ", len(mark))
 	}

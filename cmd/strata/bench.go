@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -129,6 +130,8 @@ func (a *app) measures(cmd *cobra.Command, runs *int, run func(ctx context.Conte
 		var html storage.Output
 		if page == storage.Standard {
 			return formats.Usage("--html needs a file")
+		} else if page != "" && slices.ContainsFunc(args, func(in string) bool { return storage.SameFile(in, page) }) {
+			return formats.Usage("--html: %s is the input; give the page a name of its own", storage.Shown(page))
 		} else if page != "" { // now, so that a name that will not do costs no wait
 			var err error
 			if html, err = storage.Create(cmd.Context(), page, *overwrite); err != nil {

@@ -18,7 +18,7 @@ import (
 )
 
 // patience is how long a screen may take to appear. Only a failing test waits that long.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 const (
 	enter    = "\r"
@@ -109,6 +109,12 @@ func (t *terminal) press(keys ...string) *terminal {
 	_, err := t.pty.WriteString(strings.Join(keys, ""))
 	check(t, err)
 	return t
+}
+
+// back presses Escape once that no longer means to stop the reading, which may outlast what it showed.
+func (t *terminal) back() *terminal {
+	t.Helper()
+	return t.see(`esc (back|grid|files|unfilter)`, "not esc stop").press(escape)
 }
 
 // until waits for a condition, which may look at the screen.

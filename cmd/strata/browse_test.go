@@ -87,7 +87,7 @@ func TestBrowseEveryFormat(t *testing.T) {
 			term.press("G").see(`5,000 +5000 +item-5000 +0`, "row 5,000 of 5,000", `id +name +shelf`)
 			term.press(":1,234", enter).see("row 1,234 of", "item-1234")
 			term.press(enter).see(`name +item-1234`, "t1234", "next row")
-			term.press(escape).see("item-1235").press("g").see("row 1 of")
+			term.back().see("item-1235").press("g").see("row 1 of")
 
 			term.press("\t").see(`id +int64 +\w+ +`+c.stored, `name +string`)
 
@@ -96,7 +96,7 @@ func TestBrowseEveryFormat(t *testing.T) {
 				term.goTo(part).press(enter).see("▾ " + part + "|" + part + " +│\n.* bytes")
 			}
 			term.see(c.contents, `\d+ bytes`)
-			term.press(escape).see("█", "▾ "+name)
+			term.back().see("█", "▾ "+name)
 
 			term.press("4").see(`column +(size|decoded) .* nulls`, `name +[\d.]+ kB`)
 			term.press("jj", enter).see("shelf · int64", "nulls 0", "min 0", "max 3")
@@ -111,7 +111,7 @@ func TestBrowseEveryFormat(t *testing.T) {
 			if got, want := s.read("few.csv"), "id,name,shelf\n4998,item-4998,2\n4999,item-4999,3\n5000,item-5000,0\n"; got != want {
 				t.Errorf("exported %q, want %q", got, want)
 			}
-			term.press(enter).see("clear filter").press(escape).see("not where", `item-17 `, "not item-18 ")
+			term.press(enter).see("unfilter").back().see("not where", `item-17 `, "not item-18 ")
 
 			term.resize(140, 40).see(`item-33 `, `name +format +rows +size`, `few.csv +csv +3 `)
 			term.resize(30, 8).see("too small")
@@ -148,7 +148,7 @@ func TestBrowseFolders(t *testing.T) {
 	s.write("docs/two.csv", "word\nworld\n")
 	term := s.browse("browse").see(`byshelf/ +table +5.0k`, `cut.parquet +damaged`, `whole.parquet +parquet +5.0k +\d+ kB`, "item-4 ", "4 parquet files")
 	term.press("j").see("one.csv", "not item-4").press("t").see("hello", "world", "2 csv files")
-	term.press(escape).see("go in").press(enter).see(`one.csv +csv +1 `, "hello", "not world")
+	term.back().see("go in").press(enter).see(`one.csv +csv +1 `, "hello", "not world")
 	term.press("h").see("2 of 5").press(down).see("✗ cut.parquet: damaged")
 	term.press("fwhl", enter).see("5 of 5", "item-1 ")
 
@@ -244,6 +244,15 @@ func TestBrowseAsksBeforeOverwriting(t *testing.T) {
 	exported := s.read("items-export.tsv")
 	if s.shell(command); exported != s.read("items-export.tsv") {
 		t.Error("the command shown writes something else")
+	}
+}
+
+func TestBrowseExportsBesideItsTable(t *testing.T) {
+	s := newShop(t)
+	s.write("table/k=1/a.csv", "n\n7\n")
+	browseIn(t, filepath.Join(s.dir, "table"), "strata", ".").see("row 1 of").press("e", enter).see("Wrote 1 row")
+	if got := s.read("table-export.csv"); got != "n,k\n7,1\n" {
+		t.Errorf("exported %q", got)
 	}
 }
 

@@ -82,7 +82,9 @@ func (s *session) tidy() {
 }
 
 func (s *session) copy(text, what string) {
-	s.clipboard, s.message = text, "Sent "+what+" to the terminal's clipboard."
+	if s.clipboard, s.message = text, "Sent "+what+" to the terminal's clipboard."; text == "" {
+		s.message = "There is nothing to copy."
+	}
 }
 
 func (s *session) tableOptions() pushdown.Options {

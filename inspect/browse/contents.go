@@ -7,7 +7,6 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/words"
 )
@@ -43,7 +42,7 @@ func (c *contents) draw(w *worker, a area) []string {
 		perLine = 16
 	}
 	hex, left := a.below(2), a.below(2)
-	hex.width = len(number(c.file.Size)) + 4*perLine + 1
+	hex.width = len(words.Number(c.file.Size)) + 4*perLine + 1
 	left.width = max(a.width-hex.width-3, 1)
 	heading, values := c.drawValues(w, left)
 	headings := []string{heading, words.Count(c.node.Length, "byte")}
@@ -82,11 +81,10 @@ func (c *contents) drawValues(w *worker, a area) (heading string, lines []string
 		heading += " of its " + words.Noun(c.holder.Kind)
 	}
 	return heading, c.drawn.at(a.width, func() []string {
-		lines, digits := problem(c.values.err, a.width), len(number(held.Rows.From+int64(len(values))))
+		lines, digits := problem(c.values.err, a.width), len(words.Number(held.Rows.From+int64(len(values))))
 		for i, cells := range values {
-			text := strings.Join(cells, "  ")
-			text = draw.Fit(render.Safe(strings.ToValidUTF8(text[:min(len(text), 4*a.width)], "")), a.width)
-			lines = append(lines, ink.Dim(padLeft(number(held.Rows.From+int64(i)+1), digits))+spaces(gap)+text)
+			text := fit(render.Safe(clip(strings.Join(cells, "  "), 4*a.width)), a.width)
+			lines = append(lines, ink.Dim(padLeft(words.Number(held.Rows.From+int64(i)+1), digits))+spaces(gap)+text)
 		}
 		return lines
 	})

@@ -146,7 +146,7 @@ func activityOf(s rows.State, label string) string {
 	case s.Settling:
 		return "finding wider types"
 	case s.Where == "" && s.Seen > 0:
-		return "at row " + number(s.Seen)
+		return "at row " + words.Number(s.Seen)
 	case label == "":
 		return "reading"
 	}
@@ -216,9 +216,11 @@ func (d *dataTab) askColumn() {
 }
 
 func (d *dataTab) copyValue() {
+	var text []byte
 	if v, row := d.grid.window.Cell(d.cursor.at, d.grid.at); v != nil && !v.HoldsNull(row) {
-		d.copy(string(render.Text(v)(nil, row)), "the value")
+		text = render.Text(v)(nil, row)
 	}
+	d.copy(string(text), "the value")
 }
 
 func (d *dataTab) bindings() []binding {
@@ -233,17 +235,18 @@ func (d *dataTab) bindings() []binding {
 			binding{"enter", "", func() { d.record = nil }},
 		)
 	}
-	keys := append(motions(d.cursor.page, d.move),
-		binding{"enter", "record", func() { d.record, d.paused = new(record), false }},
-		binding{"c", "column", d.askColumn},
-		binding{":", "row", d.askRow},
-		binding{"y", "", d.copyValue},
-	)
+	keys := motions(d.cursor.page, d.move)
 	for _, b := range d.grid.bindings() {
 		keys = append(keys, binding{b.keys, b.hint, func() { d.paused = false; b.do() }})
 	}
+	keys = append(keys,
+		binding{"enter", "record", func() { d.record, d.paused = new(record), false }},
+		binding{"c", "column", d.askColumn},
+		binding{":", "row", d.askRow},
+		binding{"y", "copy", d.copyValue},
+	)
 	if d.state.Where != "" {
-		keys = append(keys, binding{"esc backspace", "clear filter", func() { d.filter("") }})
+		keys = append(keys, binding{"esc backspace", "unfilter", func() { d.filter("") }})
 	}
 	return keys
 }
@@ -252,11 +255,11 @@ func (d *dataTab) position() string {
 	if d.state.Schema == nil || d.count() == 0 {
 		return ""
 	}
-	total := number(d.state.Total)
+	total := words.Number(d.state.Total)
 	if d.state.Total == formats.Unknown {
-		total = number(max(d.state.Seen, d.grid.window.Rows.To)) + "+"
+		total = words.Number(max(d.state.Seen, d.grid.window.Rows.To)) + "+"
 	}
-	row := "row " + number(d.cursor.at+1) + " of " + total
+	row := "row " + words.Number(d.cursor.at+1) + " of " + total
 	if d.record != nil {
 		return dotted(row, d.record.position())
 	}
@@ -264,5 +267,5 @@ func (d *dataTab) position() string {
 	if n := len(d.grid.columns) - len(d.grid.shown); n > 0 {
 		hidden = words.Count(n, "column") + " hidden"
 	}
-	return dotted(row, "column "+number(d.grid.at+1)+" of "+number(len(d.grid.columns)), hidden)
+	return dotted(row, "column "+words.Number(d.grid.at+1)+" of "+words.Number(len(d.grid.columns)), hidden)
 }

@@ -2,7 +2,6 @@ package browse
 
 import (
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/formats/all"
 	"github.com/strata/strata/internal/draw"
+	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/words"
 )
@@ -40,8 +40,15 @@ const (
 	written
 )
 
-func newExport(s *subject, wrote func()) *export {
+// askExport opens the dialog, unless --select could not say which columns are meant.
+func (s *subject) askExport(wrote func()) {
 	d := s.data
+	for _, name := range d.grid.selection() {
+		if len(d.grid.schema.FieldIndices(name)) > 1 {
+			d.message = "Show all columns to export, since several are named " + render.Safe(name) + "."
+			return
+		}
+	}
 	e := &export{worker: worker{session: d.session, ctx: d.ctx}, wrote: wrote, in: convert.Input{
 		Paths: []string{s.name}, Format: d.Format, Text: d.Read.Text, Limits: d.Read.Limits,
 		Where: d.state.Where, Select: d.grid.selection(),
@@ -51,8 +58,8 @@ func newExport(s *subject, wrote func()) *export {
 	if stem == "" || isGlob(s.name) {
 		stem = "table"
 	}
-	e.path.set(stem + "-export" + all.Formats[0].Extensions[0])
-	return e
+	e.path.set(filepath.Join(storage.Outside(s.name), stem+"-export"+all.Formats[0].Extensions[0]))
+	d.dialog = e
 }
 
 // destination is the path that was typed, as a shell would take it.
@@ -73,9 +80,7 @@ func (e *export) command() string {
 		parts = append(parts, "--where", e.in.Where)
 	}
 	if e.in.Select != nil {
-		var names strings.Builder
-		_ = csv.NewWriter(&names).WriteAll([][]string{e.in.Select}) // a builder never fails
-		parts = append(parts, "--select", strings.TrimSuffix(names.String(), "\n"))
+		parts = append(parts, "--select", words.FlagList(e.in.Select...))
 	}
 	if e.in.Overwrite {
 		parts = append(parts, "--overwrite")
@@ -145,7 +150,7 @@ func (e *export) draw(width int) (string, []string) {
 	case written:
 		lines = append(prose(fmt.Sprintf("✓ Wrote %s, %s, to %s", words.Count(e.report.Rows, "row"), words.Size(e.report.Bytes), name), width, ink.Good), "")
 	}
-	command := hardWrap(draw.Fit(ink.Dim("$ ")+e.command(), mostCommandLines*width), width)
+	command := hardWrap(fit(ink.Dim("$ ")+e.command(), mostCommandLines*width), width)
 	return "Export", append(lines, command...)
 }
 

@@ -47,7 +47,7 @@ func (d *dataTab) drawFilter(width int) []string {
 	if s.Where == "" {
 		return nil
 	}
-	matches := number(s.Seen) + " so far"
+	matches := words.Number(s.Seen) + " so far"
 	if s.Total != formats.Unknown {
 		matches = words.Count(s.Total, "match")
 	}
@@ -65,7 +65,7 @@ func (d *dataTab) drawFilter(width int) []string {
 		noun string
 	}{{s.Skips.Files, "file"}, {s.Skips.Groups, s.Skips.GroupKind}, {s.Skips.Pages, "page"}} {
 		if kind.Skipped > 0 {
-			skipped = append(skipped, number(kind.Skipped)+" of "+words.Count(kind.Of, kind.noun))
+			skipped = append(skipped, words.Number(kind.Skipped)+" of "+words.Count(kind.Of, kind.noun))
 		}
 	}
 	if skipped == nil {

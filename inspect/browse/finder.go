@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // A finder picks one of many names by a few of its letters.
@@ -60,7 +61,7 @@ func spreadOf(name, letters string) int {
 
 func (f *finder) draw(width int) (string, []string) {
 	lines := make([]string, 1+finderLines)
-	lines[0] = apart(f.line.draw(width), ink.Dim(number(len(f.found))+" of "+number(len(f.names))), width)
+	lines[0] = apart(f.line.draw(width), ink.Dim(words.Number(len(f.found))+" of "+words.Number(len(f.names))), width)
 	a := area{width: width, height: finderLines, focused: true}
 	copy(lines[1:], f.cursor.list(len(f.found), a, func(i int) string { return "  " + render.Safe(f.names[f.found[i]]) }))
 	return f.title, lines

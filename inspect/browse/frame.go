@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/strata/strata/internal/draw"
 )
 
 // A frame is the screen as last drawn, and where the mouse finds things in it.
@@ -22,14 +20,18 @@ const (
 	// From this width on, the file pane stays while a table has the keys.
 	roomy = 120
 
-	longestHints = 142
+	longestHints = 160
 )
+
+func (m *model) isTooSmall() bool {
+	return m.width > 0 && (m.width < leastWidth || m.height < leastHeight)
+}
 
 func (m *model) draw() (f frame) {
 	if m.width == 0 {
 		return f
 	}
-	if m.width < leastWidth || m.height < leastHeight {
+	if m.isTooSmall() {
 		return frame{text: strings.Join(prose("The window is too small. q quits.", m.width, ink.Dim), "\n")}
 	}
 	m.follow()
@@ -110,7 +112,7 @@ func (m *model) tabBar(f *frame, a area) (bar string) {
 		default:
 			bar += " " + accent(key) + " " + name + " "
 		}
-		f.tabEnds = append(f.tabEnds, f.filesWidth+draw.Width("╭─ "+bar))
+		f.tabEnds = append(f.tabEnds, f.filesWidth+ruler.StringWidth("╭─ "+bar))
 	}
 	return bar
 }
@@ -118,7 +120,7 @@ func (m *model) tabBar(f *frame, a area) (bar string) {
 // status is the line that says what is open, and what is going on.
 func (m *model) status(width int) string {
 	if m.message != "" {
-		return draw.Fit(ink.Warn(m.message), width)
+		return fit(ink.Warn(m.message), width)
 	}
 	var doing string
 	if j := m.activeWorker().activity(); j != nil && time.Since(j.began) >= tickEvery {
@@ -129,12 +131,12 @@ func (m *model) status(width int) string {
 		return apart("", doing, width)
 	}
 	right := dotted(doing, m.subject.traffic())
-	facts, room := m.subject.facts(), width-draw.Width(right)-2
+	facts, room := m.subject.facts(), width-ruler.StringWidth(right)-2
 	const leastName = 16
 	name := shown(m.subject.name)
-	for len(facts) > 0 && draw.Width(dotted(facts...))+3+min(leastName, draw.Width(name)) > room {
+	for len(facts) > 0 && ruler.StringWidth(dotted(facts...))+3+min(leastName, ruler.StringWidth(name)) > room {
 		facts = facts[:len(facts)-1]
 	}
-	name = ink.Bold(tail(name, max(room-draw.Width(dotted(facts...))-3, 1)))
+	name = ink.Bold(tail(name, max(room-ruler.StringWidth(dotted(facts...))-3, 1)))
 	return apart(dotted(slices.Concat([]string{name}, facts)...), right, width)
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/strata/strata/inspect/browse/internal/rows"
 	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/words"
 )
 
 const (
@@ -19,6 +19,8 @@ const (
 
 	// A column grows with what it has shown, up to the usual width. Only the user narrows it.
 	narrowest, usualWidth = 3, 32
+
+	mostCellBytes = 1 << 10
 )
 
 // A grid draws a window of rows. Its work depends on what is in view, not on how many columns there are.
@@ -110,7 +112,7 @@ func (g *grid) bindings() []binding {
 		return func() { c.width, c.chosen = clamp(min(c.width, g.room)+n, narrowest, g.room), true }
 	}
 	keys := []binding{
-		{"right l", "", by(1)}, {"left h", "", by(-1)},
+		{"l right", "scroll", by(1)}, {"left h", "", by(-1)},
 		{"L shift+right", "", screen(g.across)}, {"H shift+left", "", screen(-g.across)},
 		{"$", "", by(far)}, {"0 ^", "", by(-far)},
 		{">", "", resize(4)}, {"<", "", resize(-4)},
@@ -137,10 +139,10 @@ func (g *grid) toggleWidth() {
 		c.width = 0
 		return
 	}
-	c.width = max(c.width, draw.Width(render.Safe(c.Name)), draw.Width(typeName(c.Type)))
+	c.width = max(c.width, ruler.StringWidth(render.Safe(c.Name)), ruler.StringWidth(typeName(c.Type)))
 	for place, text := range g.cells {
 		if place[1] == g.at {
-			c.width = max(c.width, draw.Width(text))
+			c.width = max(c.width, ruler.StringWidth(text))
 		}
 	}
 }
@@ -151,13 +153,13 @@ var null = ink.Dim("null")
 
 // cell is a value as it is shown, or nothing if it has not been read.
 func (g *grid) cell(row, col int) string {
-	const mostCells, mostBytes = 1 << 14, 1 << 10
+	const mostCells = 1 << 14
 	text, known := g.cells[[2]int{row, col}]
 	if known {
 		return text
 	}
 	if v, at := g.window.Cell(row, col); v != nil {
-		text = spell(v, at, mostBytes)
+		text = spell(v, at, mostCellBytes)
 	}
 	if len(g.cells) > mostCells {
 		clear(g.cells)
@@ -177,10 +179,15 @@ func spell(v *column.View, row, most int) string {
 	} else {
 		text = render.Text(v)(nil, row)
 	}
+	return render.Safe(clip(text, most))
+}
+
+// clip cuts text at so many bytes.
+func clip[T string | []byte](text T, most int) string {
 	if len(text) > most {
-		return render.Safe(strings.ToValidUTF8(string(text[:most]), "")) + "…"
+		return strings.ToValidUTF8(string(text[:most]), "") + "…"
 	}
-	return render.Safe(string(text))
+	return string(text)
 }
 
 // measure returns the width of a column, once it has grown to hold some rows.
@@ -188,9 +195,9 @@ func (g *grid) measure(col int, view rows.Span) int {
 	const mostForType = 12
 	c := &g.columns[col]
 	if !c.chosen {
-		width := max(c.width, narrowest, draw.Width(render.Safe(c.Name)), min(draw.Width(typeName(c.Type)), mostForType))
+		width := max(c.width, narrowest, ruler.StringWidth(render.Safe(c.Name)), min(ruler.StringWidth(typeName(c.Type)), mostForType))
 		for row := view.From; row < view.To; row++ {
-			width = max(width, draw.Width(g.cell(row, col)))
+			width = max(width, ruler.StringWidth(g.cell(row, col)))
 		}
 		if c.width = width; !isNumeric(c.Type) {
 			c.width = min(width, usualWidth)
@@ -219,14 +226,14 @@ func (g *grid) draw(view rows.Span, cursorRow int, a area) []string {
 		return []string{ink.Dim("There are no columns.")}
 	}
 	lines := make([]string, gridHeader+view.Len())
-	digits := len(number(view.To))
+	digits := len(words.Number(view.To))
 	lines[0], lines[1] = spaces(digits), spaces(digits)
 	for row := view.From; row < view.To; row++ {
 		paint := ink.Dim
 		if row == cursorRow && a.focused {
 			paint = func(text string) string { return accent(ink.Bold(text)) }
 		}
-		lines[gridHeader+row-view.From] = paint(padLeft(number(row+1), digits))
+		lines[gridHeader+row-view.From] = paint(padLeft(words.Number(row+1), digits))
 	}
 	g.room = max(a.width-digits-gap, narrowest)
 	g.scroll(view)

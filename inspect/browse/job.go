@@ -102,7 +102,10 @@ func (l *loaded[T]) need(w *worker, label string, read func(context.Context) (T,
 	if l.job == nil {
 		l.job = w.start(label, func(ctx context.Context, post func(posted)) error {
 			value, err := read(ctx)
-			post(func() { l.value = value })
+			post(func() { // at once, or a frame would show the value while Esc still meant stop
+				l.value = value
+				l.job.finish(err)
+			})
 			return err
 		}, func(err error) { l.err = err })
 	}

@@ -26,7 +26,7 @@ func press(bindings []binding, key string) bool {
 	return false
 }
 
-var keyNames = map[string]string{"down": "↑↓", "right": "→", "left": "←"}
+var keyNames = map[string]string{"down": "↑↓", "l": "←→", "right": "→", "left": "←"}
 
 // hints lists the keys that apply, as far as they have a hint.
 func hints(bindings []binding, width int) []string {
@@ -99,7 +99,7 @@ func (c *cursor) position() string {
 	if c.count == 0 {
 		return ""
 	}
-	return number(c.at+1) + " of " + number(c.count)
+	return words.Number(c.at+1) + " of " + words.Number(c.count)
 }
 
 // A pager scrolls text.
@@ -130,7 +130,7 @@ func (p *pager) position() string {
 	if p.count <= p.page {
 		return ""
 	}
-	return "lines " + number(p.top+1) + "–" + number(p.top+p.page) + " of " + number(p.count)
+	return "lines " + words.Number(p.top+1) + "–" + words.Number(p.top+p.page) + " of " + words.Number(p.count)
 }
 
 // clamp prefers the lower limit where the two cross.

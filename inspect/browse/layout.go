@@ -6,7 +6,6 @@ import (
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/inspect"
-	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/words"
 )
@@ -123,7 +122,7 @@ func (t *layoutTab) drawTree(a area) (lines []string) {
 		}
 		const sizeCells = 6
 		left, note := spaces(len(above))+mark+title, noteOn(n, l.value.Node)
-		if draw.Width(left+note)+2*gap+sizeCells > a.width {
+		if ruler.StringWidth(left+note)+2*gap+sizeCells > a.width {
 			note = ""
 		}
 		return apart(left, ink.Dim(note)+spaces(gap)+padLeft(words.Size(n.Length), sizeCells), a.width)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // A model is the whole screen.
@@ -51,11 +52,15 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		msg()
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
+	case tea.ModeReportMsg:
+		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
+			ruler = ansi.GraphemeWidth
+		}
 	case tea.KeyPressMsg:
 		if m.message = ""; msg.String() == "ctrl+z" {
 			return m, tea.Suspend
 		}
-		if !press(m.bindings(), msg.String()) && m.dialog != nil {
+		if !press(m.bindings(), msg.String()) && m.dialog != nil && !m.isTooSmall() {
 			m.dialog.edit(msg.String(), msg.Text)
 		}
 	case tea.PasteMsg:
@@ -131,6 +136,8 @@ func (m *model) bindings() []binding {
 	quit := func() { m.quitting = true }
 	always := []binding{{"ctrl+c", "", quit}}
 	switch {
+	case m.isTooSmall():
+		return append(always, binding{"q", "", quit})
 	case m.dialog != nil:
 		return append(m.dialog.bindings(), always...)
 	case m.help != nil:
@@ -160,7 +167,7 @@ func (m *model) subjectBindings() []binding {
 	s := m.subject
 	keys := []binding{
 		{"/", "filter", func() { m.tab, m.inFiles = 0, false; s.data.askFilter(s.data.state.Where, nil) }},
-		{"e", "export", func() { m.dialog = newExport(s, m.files.reload) }},
+		{"e", "export", func() { s.askExport(m.files.reload) }},
 		{"tab", "next tab", func() { m.tab = (m.tab + 1) % len(s.tabs) }},
 		{"shift+tab", "", func() { m.tab = (m.tab + len(s.tabs) - 1) % len(s.tabs) }},
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/convert/partition"
-	"github.com/strata/strata/internal/draw"
 )
 
 // awkwardFolder holds tables in several formats, and files that are barely tables.
@@ -47,26 +46,14 @@ func TestAnyKeysAtAnySize(t *testing.T) {
 	dir := awkwardFolder(t)
 	for seed := range uint64(4) {
 		ctx, cancel := context.WithCancel(t.Context())
-		inbox, random := make(chan tea.Msg), rand.New(rand.NewPCG(seed, 0))
-		s := &session{send: func(msg tea.Msg) {
-			select {
-			case inbox <- msg:
-			case <-ctx.Done():
-			}
-		}}
-		s.Quick = true
-		m, err := newModel(ctx, s, dir)
-		if err != nil {
-			t.Fatal(err)
-		}
-		m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+		m, random := newScreen(ctx, t, dir), rand.New(rand.NewPCG(seed, 0))
 		for range 700 {
 			for m.activeWorker().activity() != nil && random.IntN(10) > 0 {
-				m.Update(<-inbox)
+				m.Update(<-m.inbox)
 			}
-			m.Update(randomMessage(m, random, dir))
+			m.Update(randomMessage(m.model, random, dir))
 			lines := strings.Split(m.frame.text, "\n")
-			isBroken := func(line string) bool { return draw.Width(line) > m.width || strings.Contains(line, "\x1b[2J") }
+			isBroken := func(line string) bool { return ruler.StringWidth(line) > m.width || strings.Contains(line, "\x1b[2J") }
 			if len(lines) != m.height || slices.ContainsFunc(lines, isBroken) || strings.Contains(m.frame.text, "internal error") {
 				t.Fatalf("seed %d, at %d by %d:\n%s", seed, m.width, m.height, m.frame.text)
 			}

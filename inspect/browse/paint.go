@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/dustin/go-humanize"
 
 	"github.com/strata/strata/inspect"
 	"github.com/strata/strata/internal/draw"
@@ -16,6 +15,13 @@ import (
 // ink uses only the terminal's own palette, which suits its background. Bubble Tea takes the colours
 // out where they are unwanted, so nothing may be told by colour alone.
 var ink = draw.Style{Colour: true}
+
+// ruler measures text as the process's terminal does. Most add up the characters of an emoji or a
+// syllable; those that take it as one say so when Bubble Tea asks.
+var ruler = ansi.WcWidth
+
+// fit shortens text to at most so many cells.
+func fit(text string, cells int) string { return ruler.Truncate(text, cells, "…") }
 
 func accent(text string) string  { return ink.Series(0, text) }
 func reverse(text string) string { return "\x1b[7m" + ansi.Strip(text) + "\x1b[0m" }
@@ -48,19 +54,19 @@ func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
 // pad makes text exactly so many cells wide.
 func pad(text string, cells int) string {
-	text = draw.Fit(text, cells)
-	return text + spaces(cells-draw.Width(text))
+	text = fit(text, cells)
+	return text + spaces(cells-ruler.StringWidth(text))
 }
 
 func padLeft(text string, cells int) string {
-	text = draw.Fit(text, cells)
-	return spaces(cells-draw.Width(text)) + text
+	text = fit(text, cells)
+	return spaces(cells-ruler.StringWidth(text)) + text
 }
 
 // tail shortens a path from the left, since its end says most.
 func tail(text string, cells int) string {
-	if over := draw.Width(text) - cells; over > 0 {
-		return draw.Fit(ansi.TruncateLeft(text, over+1, "…"), cells)
+	if over := ruler.StringWidth(text) - cells; over > 0 {
+		return fit(ruler.TruncateLeft(text, over+1, "…"), cells)
 	}
 	return text
 }
@@ -70,7 +76,7 @@ func apart(left, right string, cells int) string {
 	if right == "" {
 		return pad(left, cells)
 	}
-	return pad(left, max(cells-draw.Width(right)-2, 0)) + "  " + right
+	return pad(left, max(cells-ruler.StringWidth(right)-2, 0)) + "  " + right
 }
 
 // beside joins two columns of lines, of which the left is so many cells wide.
@@ -100,9 +106,9 @@ func box(a area, title, caption string, content []string) []string {
 	}
 	rule := func(text string) (string, string) {
 		if text != "" {
-			text = " " + draw.Fit(text, a.width-2) + " "
+			text = " " + fit(text, a.width-2) + " "
 		}
-		return text, strings.Repeat("─", max(a.width-draw.Width(text), 0))
+		return text, strings.Repeat("─", max(a.width-ruler.StringWidth(text), 0))
 	}
 	title, rest := rule(title)
 	lines := []string{paint("╭─") + title + paint(rest+"─╮")}
@@ -132,10 +138,8 @@ func problem(err error, cells int) []string {
 
 // hardWrap breaks text at any character.
 func hardWrap(text string, cells int) []string {
-	return strings.Split(ansi.Hardwrap(text, max(cells, 2), true), "\n")
+	return strings.Split(ruler.Hardwrap(text, max(cells, 2), true), "\n")
 }
-
-func number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // dotted joins the phrases that are not empty.
 func dotted(parts ...string) string {

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
-	"github.com/strata/strata/internal/draw"
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/words"
 	"github.com/strata/strata/pushdown/expr"
@@ -93,9 +95,9 @@ type prompt struct {
 
 func (p *prompt) draw(width int) (string, []string) {
 	lines := []string{p.line.draw(width)}
-	if fault, ok := errors.AsType[*expr.Error](p.err); ok && fault.Text == p.line.String() && draw.Width(fault.Text) < width-4 {
+	if fault, ok := errors.AsType[*expr.Error](p.err); ok && fault.Text == p.line.String() && ruler.StringWidth(fault.Text) < width-4 {
 		before, at := render.Safe(fault.Text[:fault.From]), render.Safe(fault.Text[fault.From:fault.To])
-		lines = append(lines, spaces(2+draw.Width(before))+ink.Bad(strings.Repeat("^", max(draw.Width(at), 1))))
+		lines = append(lines, spaces(2+ruler.StringWidth(before))+ink.Bad(strings.Repeat("^", max(ruler.StringWidth(at), 1))))
 	}
 	switch _, found := p.completions(); {
 	case p.err != nil:
@@ -153,9 +155,20 @@ func (p *prompt) complete() {
 	}
 	switch text := string(shared); {
 	case len(shared) < p.line.at-from:
-	case !strings.ContainsFunc(text, func(r rune) bool { return !isNamePart(r) }):
-		p.line.replace(from, p.line.at, text)
-	case len(found) == 1:
+	case len(found) == 1 && needsQuotes(text):
 		p.line.replace(from, p.line.at, `"`+strings.ReplaceAll(text, `"`, `""`)+`"`)
+	case isWord(text):
+		p.line.replace(from, p.line.at, text)
 	}
+}
+
+func isWord(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !isNamePart(r) })
+}
+
+// needsQuotes says whether a bare name would be read as something else, as 2020 and null would, or not at all.
+func needsQuotes(name string) bool {
+	_, err := expr.NewScope([]arrow.Field{{Name: name, Type: arrow.PrimitiveTypes.Int64}}, time.UTC).Where(name + " = 1")
+	_, errWithout := expr.NewScope(nil, time.UTC).Where(name + " = 1")
+	return !isWord(name) || err != nil || errWithout == nil
 }

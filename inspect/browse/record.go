@@ -9,7 +9,6 @@ import (
 
 	"github.com/strata/strata/inspect/browse/internal/rows"
 	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
 	"github.com/strata/strata/internal/types"
 	"github.com/strata/strata/internal/words"
@@ -85,11 +84,11 @@ func unfoldItems(fields []field, indent, name string, v *column.View, row int) [
 		if v.Type.ID() == arrow.MAP {
 			fields = unfold(fields, indent, spell(&items.Children[0], first+i, mostKeyBytes), &items.Children[1], first+i)
 		} else {
-			fields = unfold(fields, indent, ink.Dim("["+number(i)+"]"), items, first+i)
+			fields = unfold(fields, indent, ink.Dim("["+words.Number(i)+"]"), items, first+i)
 		}
 	}
 	if count > mostItems {
-		fields = append(fields, field{indent + "…", ink.Dim(number(count-mostItems) + " more")})
+		fields = append(fields, field{indent + "…", ink.Dim(words.Number(count-mostItems) + " more")})
 	}
 	return fields
 }
@@ -97,9 +96,12 @@ func unfoldItems(fields []field, indent, name string, v *column.View, row int) [
 func alignFields(fields []field, width int) (lines []string) {
 	names := 0
 	for _, f := range fields {
-		names = min(max(names, draw.Width(f.name)), width/2)
+		names = min(max(names, ruler.StringWidth(f.name)), width/2)
 	}
 	for _, f := range fields {
+		if bare := strings.TrimLeft(f.name, " "); ruler.StringWidth(f.name) > names { // depth gives way to the name
+			f.name = padLeft(bare, names)
+		}
 		for _, line := range hardWrap(f.value, width-names-gap) {
 			lines, f.name = append(lines, pad(f.name, names)+spaces(gap)+line), ""
 		}

@@ -55,7 +55,7 @@ func (t *schemaTab) tabulate(stored []inspect.Column, schema *arrow.Schema) {
 		if c.Nullable {
 			nulls = ink.Dim("allowed")
 		}
-		name := draw.Fit(ink.Dim(c.Branch)+render.Safe(c.Field.Name), mostName)
+		name := fit(ink.Dim(c.Branch)+render.Safe(c.Field.Name), mostName)
 		table = append(table, []string{name, accent(render.Safe(c.Type)), nulls, render.Safe(physical[c.Name])})
 	}
 	t.lines = draw.Columns("llll", table)

@@ -1,0 +1,134 @@
+package browse
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/charmbracelet/x/ansi"
+)
+
+// A screen is a model without a terminal.
+type screen struct {
+	*model
+	t     *testing.T
+	inbox chan tea.Msg
+}
+
+func newScreen(ctx context.Context, t *testing.T, name string) screen {
+	inbox := make(chan tea.Msg)
+	s := &session{send: func(msg tea.Msg) {
+		select {
+		case inbox <- msg:
+		case <-ctx.Done():
+		}
+	}}
+	s.Quick = true
+	m, err := newModel(ctx, s, name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	return screen{m, t, inbox}
+}
+
+// screenOf shows a file of some text.
+func screenOf(t *testing.T, name, text string) screen {
+	name = filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return newScreen(t.Context(), t, name).settled()
+}
+
+func (s screen) settled() screen {
+	for s.activeWorker().activity() != nil {
+		s.Update(<-s.inbox)
+	}
+	return s
+}
+
+func (s screen) press(keys string) screen {
+	for _, key := range keys {
+		msg := tea.KeyPressMsg{Code: key}
+		if key >= ' ' {
+			msg.Text = string(key)
+		}
+		s.Update(msg)
+		s.settled()
+	}
+	return s
+}
+
+func (s screen) shows(texts ...string) screen {
+	s.t.Helper()
+	for _, text := range texts {
+		if plain := ansi.Strip(s.frame.text); !strings.Contains(plain, text) {
+			s.t.Fatalf("%q is not in\n%s", text, plain)
+		}
+	}
+	return s
+}
+
+func TestCompletedNamesMeanTheirColumns(t *testing.T) {
+	s := screenOf(t, "a.csv", "2020,null,in,a b,plain\n1,1,1,1,1\n9,9,9,9,9\n")
+	for typed, want := range map[string]string{"20": `"2020"`, "nu": `"null"`, "i": `"in"`, "a": `"a b"`, "p": "plain"} {
+		s.press("/"+typed+"\t > 5\r").shows("where "+want+" > 5", "1 match").press("\x1b")
+	}
+}
+
+func TestExportDoesNotMistakeColumnsOfOneName(t *testing.T) {
+	s := screenOf(t, "a.csv", "a,b,c\n1,2,3\n")
+	g := &s.subject.data.grid
+	fields := g.schema.Fields()
+	fields[1].Name = "a" // as Parquet and Arrow allow
+	g.show(arrow.NewSchema(fields, nil), g.window)
+	s.press("-e").shows("several are named a").press("+e").shows("Export")
+}
+
+func TestEveryKeyOfTheGridFitsAtTheFoot(t *testing.T) {
+	s := screenOf(t, "a.csv", "a,b\n1,\n").press("-/a = 1\r")
+	for _, width := range []int{80, longestHints - 1, longestHints} {
+		s.Update(tea.WindowSizeMsg{Width: width, Height: 24})
+		s.shows("←→ scroll", "y copy", "+ show all", "esc unfilter", "q quit")
+	}
+	s.press("y").shows("nothing to copy")
+}
+
+func TestEmojiAreAsWideAsTheTerminalTakesThem(t *testing.T) {
+	s := screenOf(t, "a.csv", "a,n\n👨\u200d👩\u200d👧,1\n☺\ufe0f,2\nकिताब,3\n")
+	t.Cleanup(func() { ruler = ansi.WcWidth })
+	for mode, method := range []ansi.Method{ansi.ModeNotRecognized: ansi.WcWidth, ansi.ModeSet: ansi.GraphemeWidth} {
+		s.Update(tea.ModeReportMsg{Mode: ansi.ModeUnicodeCore, Value: ansi.ModeSetting(mode)})
+		for _, line := range strings.Split(s.frame.text, "\n")[:6] {
+			if width := method.StringWidth(line); width != 80 {
+				t.Errorf("in mode %d, %q takes %d cells", mode, line, width)
+			}
+		}
+	}
+}
+
+func TestHugeBoundsAreCutBeforeTheyAreDrawn(t *testing.T) {
+	s := screenOf(t, "a.csv", "a\n"+strings.Repeat("x", 100_000)+"\n").press("4\r").shows("xxx")
+	for _, sum := range []summary{s.subject.summary.value, s.subject.tabs[3].(*columnsTab).detail.groups.value} {
+		if n := len(*sum.Columns[0].Max); n > 2*mostCellBytes {
+			t.Errorf("a bound has %d bytes", n)
+		}
+	}
+}
+
+func TestDeepFieldsKeepTheirNames(t *testing.T) {
+	screenOf(t, "a.jsonl", strings.Repeat(`{"k":`, 30)+`{"leaf":7}`+strings.Repeat("}", 30)).press("\rG").shows("leaf  7")
+}
+
+func TestSmallWindowTakesOnlyTheKeyThatItNames(t *testing.T) {
+	s := screenOf(t, "a.csv", "a\n1\n").press("/")
+	s.Update(tea.WindowSizeMsg{Width: 38, Height: 8})
+	if !s.shows("q quits").press("q").quitting {
+		t.Error("q went to the hidden dialog")
+	}
+}
