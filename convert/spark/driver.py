@@ -37,7 +37,7 @@ def run_round(spark: Any, request: dict[str, Any]) -> dict[str, Any]:
     try:
         steps = spark.parallelize(tasks, len(tasks)).map(lambda task: run_step(environment, job.value, task))
         return {"results": steps.collect()}
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - strata words whatever Spark raises
         return {"failure": str(error)}
 
 
@@ -55,26 +55,28 @@ def open_pipe(name: str, flags: int) -> int:
 
 
 def main(folder: str) -> None:
-    with open(f"{folder}/requests", "rb", opener=open_pipe) as requests:
-        with open(f"{folder}/replies", "w", opener=open_pipe) as replies:
-            spark, pool = SparkContext(), ThreadPoolExecutor(1)
-            tracker = spark.statusTracker()
-            running = pool.submit(spark.addFile, f"{folder}/strata")
-            try:
-                running.result()
-                print("{}", file=replies, flush=True)
-                for line in requests:
-                    running = pool.submit(run_round, spark, json.loads(line))
-                    while not wait([running], timeout=0.25).done:
-                        done = sum(stage.numCompletedTasks for stage in stages(spark, tracker.getActiveJobsIds()))
-                        print(json.dumps({"done": done}), file=replies, flush=True)  # fails once strata gives up
-                    print(json.dumps(running.result()), file=replies, flush=True)
-            finally:
-                # No attempt may still be writing when strata commits, or removes what was written.
-                while not running.done() or any(s.numActiveTasks for s in stages(spark, tracker.getJobIdsForGroup())):
-                    spark.cancelAllJobs()
-                    time.sleep(0.25)
-                spark.stop()
+    with (
+        open(f"{folder}/requests", "rb", opener=open_pipe) as requests,
+        open(f"{folder}/replies", "w", opener=open_pipe) as replies,
+    ):
+        spark, pool = SparkContext(), ThreadPoolExecutor(1)
+        tracker = spark.statusTracker()
+        running = pool.submit(spark.addFile, f"{folder}/strata")
+        try:
+            running.result()
+            print("{}", file=replies, flush=True)
+            for line in requests:
+                running = pool.submit(run_round, spark, json.loads(line))
+                while not wait([running], timeout=0.25).done:
+                    done = sum(stage.numCompletedTasks for stage in stages(spark, tracker.getActiveJobsIds()))
+                    print(json.dumps({"done": done}), file=replies, flush=True)  # fails once strata gives up
+                print(json.dumps(running.result()), file=replies, flush=True)
+        finally:
+            # No attempt may still be writing when strata commits, or removes what was written.
+            while not running.done() or any(s.numActiveTasks for s in stages(spark, tracker.getJobIdsForGroup())):
+                spark.cancelAllJobs()
+                time.sleep(0.25)
+            spark.stop()
 
 
 if __name__ == "__main__":

@@ -51,11 +51,9 @@ func standIn() error {
 	out, errOut := os.OpenFile(filepath.Join(folder, "replies"), os.O_WRONLY, 0)
 	requests, replies := json.NewDecoder(in), json.NewEncoder(out)
 	err := errors.Join(errIn, errOut, replies.Encode(reply{}))
-	for attempts := 0; err == nil; {
+	for attempts := 0; err == nil && requests.More(); {
 		var req request
-		if requests.Decode(&req) != nil {
-			return nil
-		}
+		err = requests.Decode(&req)
 		name := strings.TrimPrefix(req.Name, "strata: ")
 		fmt.Printf("round: %s %d\n", name, len(req.Tasks))
 		var r reply
