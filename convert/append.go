@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
@@ -132,15 +133,39 @@ func (e *existing) fitter(schema *arrow.Schema, isText bool) (func(arrow.RecordB
 	for i := range fields {
 		fields[i].Type = arrow.Null
 	}
-	for _, field := range schema.Fields() {
-		at := e.Schema.FieldIndices(field.Name)
-		if len(at) == 0 {
-			return nil, fmt.Errorf("column %q: there is no such column", field.Name)
+	renamed := schema.Fields()
+	for i, at := range e.places(renamed) {
+		if at < 0 {
+			return nil, fmt.Errorf("column %q: there is no such column", renamed[i].Name)
 		}
-		fields[at[0]].Type = field.Type
+		fields[at].Type, renamed[i].Name = renamed[i].Type, fields[at].Name
 	}
-	arranged := arrow.NewSchema(fields, nil)
-	return func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return cast.Batch(batch, arranged) }, nil
+	named, arranged := arrow.NewSchema(renamed, nil), arrow.NewSchema(fields, nil)
+	return func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		batch = array.NewRecordBatch(named, batch.Columns(), batch.NumRows())
+		defer batch.Release()
+		return cast.Batch(batch, arranged)
+	}, nil
+}
+
+// places finds a column of its own for each field, or -1. A name may be as the file is read, or as
+// its header spells it, where it can be empty or repeated.
+func (e *existing) places(fields []arrow.Field) []int {
+	byName := map[string][]int{}
+	for at, field := range e.Schema.Fields() {
+		byName[field.Name] = append(byName[field.Name], at)
+		if at < len(e.Header) && e.Header[at] != field.Name {
+			byName[e.Header[at]] = append(byName[e.Header[at]], at)
+		}
+	}
+	places, taken := make([]int, len(fields)), map[int]bool{}
+	for i, field := range fields {
+		places[i] = -1
+		if free := byName[field.Name]; len(free) > 0 && !taken[free[0]] {
+			places[i], taken[free[0]], byName[field.Name] = free[0], true, free[1:]
+		}
+	}
+	return places
 }
 
 // keepsKinds fails unless the values of one type would read as the same values in another.

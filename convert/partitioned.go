@@ -58,6 +58,9 @@ func runPartitioned(ctx context.Context, in Input, out Output) (Report, error) {
 		return Report{}, err
 	}
 	defer j.close()
+	if err := f.checkOverlap(j.table); err != nil {
+		return Report{}, err
+	}
 
 	var writer *partition.Job
 	var balancer *partition.Balancer

@@ -2,21 +2,36 @@ package convert
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/all"
-	"github.com/strata/strata/formats/evolve"
 	"github.com/strata/strata/internal/cast"
 	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/pushdown"
 )
 
 // compacts says whether the job reads the folder that it writes, and nothing else.
 func (f *folderJob) compacts() bool {
 	return len(f.in.Paths) == 1 && storage.SameFile(f.in.Paths[0], f.Folder)
+}
+
+// checkOverlap refuses a job that would take its own earlier output for input, and so double the rows
+// each time, or that would leave its rejects among the table's files.
+func (f *folderJob) checkOverlap(table *pushdown.Table) error {
+	if f.in.Rejects != "" && storage.Inside(f.in.Rejects, f.Folder) {
+		return formats.Usage("--rejects %s lies inside the output; name a file elsewhere", storage.Shown(f.in.Rejects))
+	}
+	around := slices.IndexFunc(f.in.Paths, func(input string) bool { return storage.Inside(f.Folder, input) })
+	if around >= 0 && slices.ContainsFunc(table.Files(), func(in *pushdown.File) bool { return storage.Inside(in.Name, f.Folder) }) {
+		return formats.Usage("%s lies inside the input %s, so its rows would be read again; move it out, or name the input's files with a glob",
+			f.Shown, storage.Shown(f.in.Paths[around]))
+	}
+	return nil
 }
 
 // inherit goes on as the folder's last run did, in all that the options leave open.
@@ -43,14 +58,14 @@ func (f *folderJob) inherit() {
 	}
 }
 
-// columnsThere returns the type that the folder last gave each of its columns.
-func (f *folderJob) columnsThere() map[string]arrow.DataType {
-	found := map[string]arrow.DataType{}
+// columnsThere returns each column as the folder last had it.
+func (f *folderJob) columnsThere() map[string]*arrow.Field {
+	found := map[string]*arrow.Field{}
 	for _, run := range f.Manifest.Runs {
 		schema, _ := run.Schema() // loading has checked it
 		for _, field := range schema.Fields() {
 			if field.Type.ID() != arrow.NULL || found[field.Name] == nil {
-				found[field.Name] = field.Type
+				found[field.Name] = &field
 			}
 		}
 	}
@@ -63,15 +78,15 @@ func (f *folderJob) textColumns() map[string]bool {
 		return f.in.Text.KeepText
 	}
 	var fields []arrow.Field
-	for name, t := range f.columnsThere() {
-		fields = append(fields, arrow.Field{Name: name, Type: t})
+	for _, field := range f.columnsThere() {
+		if !holdsInstants(field) { // which the input must be seen to hold too
+			fields = append(fields, *field)
+		}
 	}
-	names := map[string]bool{}
-	for path, t := range evolve.LeafTypes(arrow.NewSchema(fields, nil)) {
-		names[path] = t.ID() == arrow.STRING
-	}
-	return names
+	return stringColumns(arrow.NewSchema(fields, nil))
 }
+
+func holdsInstants(text *arrow.Field) bool { return text.Metadata.FindKey(formats.InstantKey) >= 0 }
 
 // fit brings rows into line with the folder.
 func (f *folderJob) fit(schema *arrow.Schema, rows pipeline.Rows) (*arrow.Schema, pipeline.Rows) {
@@ -93,15 +108,23 @@ func (f *folderJob) fit(schema *arrow.Schema, rows pipeline.Rows) (*arrow.Schema
 }
 
 // widened gives columns the folder's types where those are wider, since other tools expect all files to agree.
-func widened(schema *arrow.Schema, rows pipeline.Rows, there map[string]arrow.DataType) (*arrow.Schema, pipeline.Rows) {
+func widened(schema *arrow.Schema, rows pipeline.Rows, there map[string]*arrow.Field) (*arrow.Schema, pipeline.Rows) {
 	fields := schema.Fields()
 	for i, field := range fields {
 		old := there[field.Name]
-		if old == nil || arrow.IsNested(old.ID()) {
+		if old == nil || arrow.IsNested(old.Type.ID()) {
 			continue
 		}
-		if wider := types.Widen(old, field.Type); field.Type.ID() == arrow.NULL || wider != nil && arrow.TypeEqual(wider, old) {
-			fields[i].Type = old
+		stamp, isStamp := field.Type.(*arrow.TimestampType)
+		switch wider := types.Widen(old.Type, field.Type); {
+		case holdsInstants(old) && (field.Type.ID() == arrow.NULL || isStamp && stamp.TimeZone != ""):
+			mark := old.Metadata
+			if isStamp {
+				mark = arrow.MetadataFrom(map[string]string{formats.InstantKey: types.Name(stamp)})
+			}
+			fields[i].Type, fields[i].Metadata = old.Type, mark
+		case field.Type.ID() == arrow.NULL, wider != nil && arrow.TypeEqual(wider, old.Type):
+			fields[i].Type = old.Type
 		}
 	}
 	fitted := arrow.NewSchema(fields, new(schema.Metadata()))

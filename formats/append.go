@@ -7,6 +7,9 @@ type Appending struct {
 	// Schema is what the new rows must be converted to. Text takes its columns in any type.
 	Schema *arrow.Schema
 
+	// Header, if set, is the names as the file spells them, where Schema has made them usable.
+	Header []string
+
 	// Unnamed says that the file has no header, so columns go by their position.
 	Unnamed bool
 

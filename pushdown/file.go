@@ -137,7 +137,7 @@ func (t *Table) readOptions(in *File, maxRows int64) formats.ReadOptions {
 		opts.Text.Types = evolve.LeafTypes(declared)
 		maps.Copy(opts.Text.Types, t.opts.Read.Text.Types)
 	}
-	if w := in.listed.Written; w != nil {
+	if w := in.listed.Origin; w != nil && (w.NoHeader || in.listed.Written != nil) { // nothing else would name its columns
 		setDialect(&opts.Text, w)
 	}
 	if note := opts.Note; note != nil {

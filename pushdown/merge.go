@@ -20,6 +20,9 @@ func (t *Table) mergedSchema() (*arrow.Schema, error) {
 		return arrow.NewSchema(t.withFixedTypes(declared.Fields()), &metadata), nil
 	}
 	files := t.files
+	if len(files) == 0 {
+		return arrow.NewSchema(t.withFixedTypes(t.rowless.Fields()), nil), nil
+	}
 	merged, metadata := t.fieldsOf(files[0]), files[0].schema().Metadata()
 	last := files[0].schema()
 	for i, in := range files[1:] {

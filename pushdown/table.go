@@ -11,6 +11,7 @@ package pushdown
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -60,6 +61,7 @@ type Table struct {
 
 	unsampled map[*manifest.Written][]*File // by run
 	merged    *arrow.Schema                 // of the whole, if this is a part
+	rowless   *arrow.Schema                 // of a folder that strata wrote without rows
 }
 
 // Open opens files, folders and globs, in the order given. The table must be closed,
@@ -90,6 +92,10 @@ func (t *Table) list(ctx context.Context, name string) error {
 		return nil
 	}
 	files, err := manifest.List(ctx, name)
+	if empty, ok := errors.AsType[manifest.NoRows](err); ok {
+		t.rowless = empty.Schema
+		return nil
+	}
 	for _, listed := range files {
 		t.inputs = append(t.inputs, &File{Name: storage.Shown(listed.Name), listed: listed, folders: folderValues(listed)})
 		if listed.Note != "" && t.opts.Read.Note != nil {
@@ -120,7 +126,7 @@ func (t *Table) open(ctx context.Context) error {
 		return err
 	}
 	t.files = slices.DeleteFunc(slices.Clone(t.inputs), func(in *File) bool { return in.promised == nil && in.file == nil })
-	if len(t.files) == 0 {
+	if len(t.files) == 0 && t.rowless == nil {
 		return t.inputs[0].fail(formats.ErrEmpty)
 	}
 	return t.unify()

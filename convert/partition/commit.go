@@ -61,6 +61,9 @@ func untidy(err error) error {
 }
 
 func (s site) completeFresh(ctx context.Context, m *manifest.Manifest) error {
+	if err := s.keepAccess(ctx, pathsOf(m.Runs[0])); err != nil {
+		return err
+	}
 	if _, err := s.stamp(ctx, s.fresh(), m.Runs[0]); err != nil {
 		return err
 	}
@@ -212,6 +215,12 @@ func (s site) moveIn(ctx context.Context, run *manifest.Run) error {
 	staged := make([]string, len(paths))
 	for i, name := range paths {
 		staged[i] = s.staged(name)
+	}
+	if err := s.checkFolders(ctx, paths); err != nil {
+		return err
+	}
+	if err := s.keepAccess(ctx, paths); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	if err := s.flush(ctx, staged...); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -128,7 +128,7 @@ func (p place) rowsIn(entries []storage.Entry) string {
 func (p place) rows() string {
 	p.Helper()
 	files, err := manifest.ListIn(p.Context(), p.store, p.out(), p.dataFiles)
-	if err != nil && !strings.Contains(err.Error(), "no data files") {
+	if err != nil && !errors.Is(err, storage.ErrNoFiles) {
 		p.Fatal(err)
 	}
 	var listed []storage.Entry

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -149,13 +148,8 @@ func (j *Job) chooseFormat() (err error) {
 	if j.Balance == Auto && empty.bytes >= j.TargetSize {
 		return formats.Usage("--target-size: a %s file takes %d bytes before it has a row", j.format.Name, empty.bytes)
 	}
-	if name, _, _ := strings.Cut(strings.ToLower(j.Write.Compression), ":"); j.format.Text {
-		for _, extension := range []string{".gz", ".zst", ".bz2", ".xz", ".lz4"} {
-			if _, kind := codec.CutExtension(j.extension + extension); kind.String() == name {
-				j.extension += extension
-				break
-			}
-		}
+	if j.format.Text {
+		j.extension += codec.Extension(j.Write.Compression)
 	}
 	return nil
 }

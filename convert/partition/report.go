@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/dustin/go-humanize"
 
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/render"
+	"github.com/strata/strata/internal/words"
 )
 
 // A Report says what a job wrote, or in a dry run would. Sizes are bytes on disk.
@@ -146,25 +146,18 @@ func (b *Balancer) remarks() []string {
 // Draw returns the report's lines, with a bar for each of the heaviest partitions.
 func (r *Report) Draw(style draw.Style) []string {
 	const shown = 8
-	size := func(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
-	count := func(n int, what string) string {
-		if n != 1 {
-			what += "s"
-		}
-		return humanize.Comma(int64(n)) + " " + what
-	}
-	lines := []string{style.Bold(fmt.Sprintf("%s, %s, %s, %s", count(r.Partitions, "partition"), count(r.Files, "file"), count(int(r.Rows), "row"), size(r.Bytes)))}
+	lines := []string{style.Bold(fmt.Sprintf("%s, %s, %s, %s", words.Count(r.Partitions, "partition"), words.Count(r.Files, "file"), words.Count(r.Rows, "row"), words.Size(r.Bytes)))}
 	if r.Files == 0 {
 		return lines
 	}
-	sizes := fmt.Sprintf("smallest %s, median %s, largest %s", size(r.Smallest), size(r.Median), size(r.Largest))
+	sizes := fmt.Sprintf("smallest %s, median %s, largest %s", words.Size(r.Smallest), words.Size(r.Median), words.Size(r.Largest))
 	if r.Balance == Auto {
-		sizes += style.Dim(", target " + size(r.TargetSize))
+		sizes += style.Dim(", target " + words.Size(r.TargetSize))
 	}
 	var rows [][]string
 	heaviest := r.Folders[:min(len(r.Folders), shown)]
 	for _, f := range heaviest {
-		rows = append(rows, []string{draw.Fit(render.Safe(cmp.Or(f.Folder, ".")), style.Cells()*2/5), size(f.Bytes), count(len(f.Files), "file")})
+		rows = append(rows, []string{draw.Fit(render.Safe(cmp.Or(f.Folder, ".")), style.Cells()*2/5), words.Size(f.Bytes), words.Count(len(f.Files), "file")})
 	}
 	lines = append(lines, sizes, "")
 	labels := draw.Columns("lrr", rows)
@@ -173,7 +166,7 @@ func (r *Report) Draw(style draw.Style) []string {
 		lines = append(lines, labels[i]+"  "+cutBar(style, f, float64(cells)/float64(max(heaviest[0].Bytes, 1))))
 	}
 	if more := len(r.Folders) - shown; more > 0 {
-		lines = append(lines, style.Dim("and "+count(more, "lighter partition")))
+		lines = append(lines, style.Dim("and "+words.Count(more, "lighter partition")))
 	}
 	if r.Tiny && r.DryRun {
 		advice := "fewer partitions, with --sort-by in their place, would"

@@ -132,6 +132,19 @@ func (s site) checkOwned(ctx context.Context, m *manifest.Manifest, files []stor
 	})
 }
 
+// checkFolders refuses to put files beyond a link, where no later run would look for what this one left.
+func (s site) checkFolders(ctx context.Context, paths []string) error {
+	files, err := s.walk(ctx, s.Folder)
+	needed := foldersOf(paths)
+	slices.Reverse(needed)
+	for _, file := range files {
+		if _, found := slices.BinarySearch(needed, file.Path); found {
+			return fmt.Errorf("%s is a link or a file, and the new rows need a folder of that name; move it away, or name another folder", file.Path)
+		}
+	}
+	return err
+}
+
 // below names some paths from the top.
 func below(folder string, paths []string) []string {
 	names := make([]string, len(paths))

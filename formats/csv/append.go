@@ -46,7 +46,7 @@ func appendTo(ctx context.Context, existing formats.Source, dst io.Writer, opts 
 		template.Cells = withDecimalComma(template.Cells)
 	}
 	w, err := textout.NewWriter(dst, f.schema, writing, *template)
-	return formats.Appending{Schema: f.schema, Unnamed: !f.hasHeader, Writer: w}, err
+	return formats.Appending{Schema: f.schema, Header: f.names[:width], Unnamed: !f.hasHeader, Writer: w}, err
 }
 
 func withDecimalComma(cells func(*column.View) render.Filler) func(*column.View) render.Filler {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/storage"
 )
@@ -31,7 +33,9 @@ func ListIn(ctx context.Context, store storage.Store, name string, list func(con
 	var before map[string]string
 	for range mostTries {
 		entries, err := list(ctx, name)
-		if err != nil {
+		if errors.Is(err, storage.ErrNoFiles) {
+			return nil, whyNoFiles(ctx, store, name)
+		} else if err != nil {
 			return nil, err
 		}
 		s := &survey{store: store, folders: map[string]*folder{}, versions: map[string]string{}}
@@ -43,13 +47,29 @@ func ListIn(ctx context.Context, store storage.Store, name string, list func(con
 		// all that the manifest does, or if the manifest was the same before the listing.
 		if !s.incomplete || maps.Equal(before, s.versions) {
 			if len(files) == 0 {
-				return nil, errors.New("no data files are there")
+				return nil, whyNoFiles(ctx, store, name)
 			}
 			return files, nil
 		}
 		before = s.versions
 	}
 	return nil, errors.New("it keeps changing while it is listed")
+}
+
+// NoRows is List's error for a folder that strata wrote without rows. It is a table all the same.
+type NoRows struct{ Schema *arrow.Schema }
+
+func (NoRows) Error() string {
+	return "it has no rows, and so no data files; strata schema shows its columns"
+}
+
+// whyNoFiles tells a table without rows from a folder that never had files, or has lost them all.
+func whyNoFiles(ctx context.Context, store storage.Store, name string) error {
+	m, _, err := Load(ctx, store, name)
+	if err != nil || len(m.Runs) == 0 || len(m.Index().byName) > 0 {
+		return storage.ErrNoFiles
+	}
+	return NoRows{writtenBy(m.Runs[len(m.Runs)-1]).Schema}
 }
 
 // A survey finds the manifests above some files.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/types"
 )
@@ -66,6 +67,7 @@ type Column struct {
 	Name    string `json:"name"`
 	Type    string `json:"type"`
 	NotNull bool   `json:"not_null,omitempty"`
+	Instant string `json:"instant,omitempty"` // see formats.InstantKey
 }
 
 // A Field is a gap in the template.
@@ -90,7 +92,8 @@ type Record struct {
 func ColumnsOf(schema *arrow.Schema) []Column {
 	columns := make([]Column, schema.NumFields())
 	for i, field := range schema.Fields() {
-		columns[i] = Column{field.Name, types.Name(field.Type), !field.Nullable}
+		instant, _ := field.Metadata.GetValue(formats.InstantKey)
+		columns[i] = Column{field.Name, types.Name(field.Type), !field.Nullable, instant}
 	}
 	return columns
 }
@@ -104,6 +107,9 @@ func (r *Run) Schema() (*arrow.Schema, error) {
 			return nil, fmt.Errorf("%w: column %q: %w", ErrDamaged, c.Name, err)
 		}
 		fields[i] = arrow.Field{Name: c.Name, Type: t, Nullable: !c.NotNull}
+		if c.Instant != "" {
+			fields[i].Metadata = arrow.MetadataFrom(map[string]string{formats.InstantKey: c.Instant})
+		}
 	}
 	return arrow.NewSchema(fields, nil), nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -32,6 +33,9 @@ type Disk interface {
 
 	// MakeFolderLike makes a folder with the access of one that it will replace.
 	MakeFolderLike(ctx context.Context, folder, model string) error
+
+	// Inherit gives files or folders the access of the most private of some others that are still there.
+	Inherit(ctx context.Context, names, models []string) error
 
 	// RemoveAll removes a folder and all that it holds.
 	RemoveAll(ctx context.Context, folder string) error
@@ -135,14 +139,38 @@ func (local) MakeFolderLike(_ context.Context, folder, model string) error {
 	if err != nil {
 		return Cause(err)
 	}
-	handle, err := os.Open(folder)
+	return makeLike(folder, old)
+}
+
+func (local) Inherit(_ context.Context, names, models []string) error {
+	openness := func(info fs.FileInfo) int { return bits.OnesCount32(uint32(info.Mode() & 0o077)) }
+	var model fs.FileInfo
+	for _, name := range models {
+		if info, err := os.Stat(name); err == nil && (model == nil || openness(info) < openness(model)) {
+			model = info
+		}
+	}
+	if model == nil {
+		return nil
+	}
+	for _, name := range names {
+		if err := makeLike(name, model); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeLike leaves the owner able to write, since the file or folder is not finished.
+func makeLike(name string, model fs.FileInfo) error {
+	handle, err := os.Open(name)
 	if err != nil {
 		return Cause(err)
 	}
 	defer handle.Close() //nolint:errcheck // nothing was written
-	inheritAccess(handle, old)
+	inheritAccess(handle, model)
 	if now, err := handle.Stat(); err == nil {
-		_ = handle.Chmod(now.Mode() | old.Mode()&(fs.ModeSetgid|fs.ModeSticky)) // failing gives nobody more access
+		_ = handle.Chmod(now.Mode() | 0o600 | model.Mode()&(fs.ModeSetgid|fs.ModeSticky)) // failing gives nobody more access
 	}
 	return nil
 }

@@ -43,7 +43,8 @@ func Listed(folder string, file Info) Entry {
 
 const wildcards = "*?[{"
 
-var errNoFiles = errors.New("no data files are there")
+// ErrNoFiles means that a folder or glob stands for nothing.
+var ErrNoFiles = errors.New("no data files are there")
 
 // List expands a file, a folder or a glob into files, in sorted order. In folders and wildcards
 // it passes over names that begin with _ or a dot. The context must last as long as they are read.
@@ -71,7 +72,7 @@ func List(ctx context.Context, name string) ([]Entry, error) {
 		return nil, err
 	}
 	if len(matches) == 0 {
-		return nil, errNoFiles
+		return nil, ErrNoFiles
 	}
 	slices.Sort(matches)
 	entries := make([]Entry, 0, len(matches))

@@ -33,7 +33,7 @@ func listRemote(ctx context.Context, store Store, name string) ([]Entry, error) 
 			return nil, doublestar.ErrBadPattern
 		}
 		if files, listErr = d.list(ctx, root, literal[slash+1:]); errors.Is(listErr, fs.ErrNotExist) {
-			return nil, errNoFiles
+			return nil, ErrNoFiles
 		}
 	}
 	switch {
@@ -51,7 +51,7 @@ func listRemote(ctx context.Context, store Store, name string) ([]Entry, error) 
 		}
 	}
 	if len(entries) == 0 {
-		return nil, errNoFiles
+		return nil, ErrNoFiles
 	}
 	return entries, nil
 }

@@ -38,7 +38,11 @@ func stage(destination string, old fs.FileInfo, overwrite bool) (*staged, error)
 	}
 	file, err := claim(destination, mode)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the folder %s does not exist", filepath.Dir(destination))
+		folder := filepath.Dir(destination)
+		if _, err := os.Stat(folder); err == nil { // as /proc answers
+			return nil, fmt.Errorf("no file can be made in %s", folder)
+		}
+		return nil, fmt.Errorf("the folder %s does not exist", folder)
 	}
 	if err != nil {
 		return nil, Cause(err)

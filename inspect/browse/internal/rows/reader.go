@@ -152,7 +152,9 @@ func (r *Reader) open(ctx context.Context) error {
 	}
 	r.table = table
 	files := r.table.Files()
-	r.state = State{Format: files[0].Format.Name, Files: len(files), Bytes: r.table.Bytes()}
+	if r.state = (State{Files: len(files), Bytes: r.table.Bytes()}); len(files) > 0 {
+		r.state.Format = files[0].Format.Name
+	}
 	r.seekable = r.table.Rows() != formats.Unknown && !slices.ContainsFunc(files, func(f *pushdown.File) bool { return f.Format.Text })
 	return nil
 }
