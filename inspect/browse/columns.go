@@ -99,6 +99,9 @@ func (t *columnsTab) bindings() []binding {
 	} else {
 		keys = append(t.detail.bindings(), binding{"esc backspace", "back", t.closeDetail}, binding{"left h", "", t.closeDetail})
 	}
+	if !hasOwnName(s.Columns, t.cursor.at) {
+		return keys
+	}
 	if t.detail == nil || t.detail.isProfiled {
 		keys = append(keys, binding{"enter right l", "by " + words.Noun(cmp.Or(s.GroupKind, "file")), open(false)})
 	}
@@ -106,6 +109,12 @@ func (t *columnsTab) bindings() []binding {
 		keys = append(keys, binding{"p", "histogram", open(true)})
 	}
 	return keys
+}
+
+// hasOwnName says whether a column can be asked for. An empty name finds none, and a repeated one the first.
+func hasOwnName(columns []inspect.Column, i int) bool {
+	name := columns[i].Name
+	return name != "" && !slices.ContainsFunc(columns[:i], func(c inspect.Column) bool { return c.Name == name })
 }
 
 func (t *columnsTab) closeDetail() {

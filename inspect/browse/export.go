@@ -107,6 +107,10 @@ func (e *export) run() {
 		e.err = errors.New("the name must end in a format's extension; Tab adds one")
 		return
 	}
+	if source := in.Paths[0]; storage.SameFile(source, out.Path) || storage.Within(source, filepath.Dir(out.Path)) {
+		e.err = errors.New("that would change what is being exported; give a name outside it")
+		return
+	}
 	e.stage, e.err, e.progress = writing, nil, convert.Progress{Step: "starting"}
 	e.writing.Add(1)
 	e.job = e.start("exporting", func(ctx context.Context, post func(posted)) error {

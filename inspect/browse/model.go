@@ -205,8 +205,12 @@ func (m *model) reload() {
 	if m.inFiles {
 		m.files.reload()
 	}
-	if m.subject != nil {
-		m.show(new(m.subject.entry))
+	if m.subject == nil {
+		return
+	}
+	where := m.subject.data.state.Where
+	if m.show(new(m.subject.entry)); where != "" {
+		m.subject.data.filter(where)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -81,13 +82,32 @@ func TestCompletedNamesMeanTheirColumns(t *testing.T) {
 	}
 }
 
-func TestExportDoesNotMistakeColumnsOfOneName(t *testing.T) {
-	s := screenOf(t, "a.csv", "a,b,c\n1,2,3\n")
-	g := &s.subject.data.grid
-	fields := g.schema.Fields()
-	fields[1].Name = "a" // as Parquet and Arrow allow
-	g.show(arrow.NewSchema(fields, nil), g.window)
-	s.press("-e").shows("several are named a").press("+e").shows("Export")
+func TestColumnsWithoutNamesOfTheirOwnAreNotMistaken(t *testing.T) {
+	var file strings.Builder
+	a := arrow.Field{Name: "a", Type: arrow.PrimitiveTypes.Int64}
+	if err := ipc.NewWriter(&file, ipc.WithSchema(arrow.NewSchema([]arrow.Field{a, a, {Type: a.Type}}, nil))).Close(); err != nil {
+		t.Fatal(err)
+	}
+	s := screenOf(t, "a.arrow", file.String())
+	s.press("-e").shows("several are named a").press("+e").shows("Export").press("\x1b")
+	s.press("4j\rp").shows("2 of 3").press("j\rp").shows("3 of 3").press("g\r").shows("a · int64")
+}
+
+func TestExportLeavesItsSourceAlone(t *testing.T) {
+	file := screenOf(t, "a.csv", "a\n1\n")
+	table := newScreen(t.Context(), t, filepath.Join(awkwardFolder(t), "parts")).settled()
+	for s, name := range map[screen]string{file: file.subject.name, table: filepath.Join(table.subject.name, "k=1", "b.csv")} {
+		s.press("e").dialog.(*export).path.set(name)
+		s.press("\r").shows("would change what is being exported")
+	}
+}
+
+func TestReadingAgainKeepsTheFilter(t *testing.T) {
+	s := screenOf(t, "a.csv", "a\n1\n2\n").press("/a > 1\r").shows("1 match")
+	if err := os.WriteFile(s.subject.name, []byte("a\n1\n2\n3\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	s.press("r").shows("where a > 1", "2 matches")
 }
 
 func TestEveryKeyOfTheGridFitsAtTheFoot(t *testing.T) {
