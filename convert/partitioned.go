@@ -124,6 +124,8 @@ func modeOf(in Input, out Output) (partition.Mode, error) {
 	switch options := out.Partition; {
 	case out.Path == storage.Standard:
 		return "", formats.Usage("partitioned output is a folder; name one in place of -")
+	case out.Path == "": // as an unset variable gives, which must not mean the current folder
+		return "", formats.Usage("the output's name is empty; . is the current folder")
 	case all.ByExtension(out.Path) != nil && reflect.DeepEqual(options, partition.Options{DryRun: true}):
 		return "", formats.Usage("--dry-run shows the files of a folder, and goes with --partition")
 	case out.Append && (in.Overwrite || options.OverwritePartitions):

@@ -36,6 +36,9 @@ func admit(m *manifest.Manifest, mode Mode, template string, run *manifest.Run) 
 		if err == nil {
 			err = merges("", had.Fields(), schema.Fields())
 		}
+		if err == nil {
+			err = namesAlike(run.Fields, had.Fields(), schema.Fields())
+		}
 		if err != nil {
 			return err
 		}
@@ -57,9 +60,36 @@ func merges(prefix string, had, added []arrow.Field) error {
 				return err
 			}
 		case types.Widen(old, f.Type) == nil:
-			return fmt.Errorf("column %q is %s there, and %s in the new rows; --type '%[1]s=%[2]s' reads them alike, if they fit",
-				prefix+f.Name, types.Name(old), types.Name(f.Type))
+			return mismatch(prefix+f.Name, old, f.Type)
 		}
 	}
 	return nil
+}
+
+// namesAlike fails if a wider type would give one value a second folder, as 1.0 beside 1.
+func namesAlike(fields []manifest.Field, had, added []arrow.Field) error {
+	for _, f := range fields {
+		switch old, now := typeOf(had, f.Column), typeOf(added, f.Column); {
+		case f.Format != "", old.ID() == arrow.NULL, now.ID() == arrow.NULL:
+		case arrow.IsInteger(old.ID()) && arrow.IsInteger(now.ID()):
+		case old.ID() != now.ID(), arrow.IsDecimal(old.ID()) && old.(arrow.DecimalType).GetScale() != now.(arrow.DecimalType).GetScale():
+			return mismatch(f.Column, old, now)
+		}
+	}
+	return nil
+}
+
+func typeOf(fields []arrow.Field, name string) (t arrow.DataType) {
+	path, _ := formats.Find(fields, name)
+	t = arrow.Null
+	for _, i := range path {
+		t = fields[i].Type
+		fields = types.Children(t)
+	}
+	return t
+}
+
+func mismatch(column string, old, now arrow.DataType) error {
+	return fmt.Errorf("column %q is %s there, and %s in the new rows; --type '%[1]s=%[2]s' reads them alike, if they fit",
+		column, types.Name(old), types.Name(now))
 }

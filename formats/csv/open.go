@@ -115,6 +115,10 @@ func (h *head) preamble(lineAt func(int) int64, limits formats.Limits) (*preambl
 		if len(p.names) == 0 {
 			return nil, formats.ErrEmpty
 		}
+		if header := h.rules.Header; header != nil && !*header && len(h.rows) > 0 { // rows of nulls are rows
+			p.start = h.rows[0].start
+			p.line = lineAt(p.start)
+		}
 		return p, nil
 	}
 	row := &h.rows[first]

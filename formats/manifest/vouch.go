@@ -44,11 +44,11 @@ func (f *folder) vouch(ctx context.Context, store storage.Store) (complete bool,
 	if err != nil {
 		return false, err
 	}
-	written, byFolder := map[*Run]*Written{}, map[string][]Key{}
+	byID, byFolder := map[string]*Written{}, map[string][]Key{}
 	for _, run := range f.manifest.Runs {
-		written[run] = writtenBy(run)
+		byID[run.ID] = writtenBy(run)
 		for _, record := range run.Files {
-			byFolder[path.Dir(record.Path)] = written[run].keys(record.Values)
+			byFolder[path.Dir(record.Path)] = byID[run.ID].keys(record.Values)
 		}
 	}
 
@@ -56,12 +56,15 @@ func (f *folder) vouch(ctx context.Context, store storage.Store) (complete bool,
 	for _, m := range f.members {
 		switch standing, record := f.index.Find(m.path); standing {
 		case Listed:
-			m.record, m.Origin = record, written[f.index.byName[path.Base(m.path)].run]
+			m.record, m.Origin = record, byID[f.index.byName[path.Base(m.path)].run.ID]
 			m.Keys, listed = m.Origin.keys(record.Values), append(listed, m)
 		case Foreign:
+			if id, _ := runOf(path.Base(m.path)); id != "" { // it may have been moved or compressed
+				m.Origin = byID[id]
+			}
 			var known bool
-			if m.Keys, known = byFolder[path.Dir(m.path)]; !known && len(written) > 0 {
-				m.Keys = written[f.manifest.Runs[len(written)-1]].keysIn(path.Dir(m.path))
+			if m.Keys, known = byFolder[path.Dir(m.path)]; !known && len(f.manifest.Runs) > 0 {
+				m.Keys = byID[f.manifest.Runs[len(f.manifest.Runs)-1].ID].keysIn(path.Dir(m.path))
 			}
 		default:
 			m.Name = ""
