@@ -78,7 +78,8 @@ func (s *scanner) findSeparators(n int) (lines, crlfs int, ok bool) {
 		*last = classes{last.delimiter & keep, last.newline & keep, last.carriage & keep, last.quote & keep, last.high & keep}
 	}
 
-	starts := pool.Resize(s.grid.starts, n+1+64)
+	s.grid.starts = pool.Resize(s.grid.starts, n+1+64)
+	starts := s.grid.starts
 	starts[0] = 0
 	var (
 		count    = 1

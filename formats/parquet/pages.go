@@ -99,7 +99,7 @@ func (s *pageStream) need(n int) error {
 func (s *pageStream) header() (*page, error) {
 	// The last page may end past the span: parquet-mr once left a header out of the chunk's size.
 	room := s.file.footerAt - s.start
-	for want := min(headerGuess, s.size()); ; want = min(4*max(want, int64(len(s.ahead))), room) {
+	for want := min(headerGuess, s.size()); ; want = min(4*max(want, int64(len(s.ahead)), 1), room) {
 		if err := s.need(int(want)); err != nil {
 			return nil, err
 		}

@@ -40,6 +40,9 @@ func Get(n int) []byte {
 func Put[T Plain](buf []T) {
 	raw := Bytes(buf[:cap(buf)])
 	if class, size := classOf(len(raw)); size == len(raw) {
+		if poisons {
+			poison(raw)
+		}
 		classes[class].Put(&raw[0])
 	}
 }
@@ -85,4 +88,12 @@ func Bytes[T any](values []T) []byte {
 	var zero T
 	size := int(unsafe.Sizeof(zero))
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), cap(values)*size)[:len(values)*size]
+}
+
+// poison spoils a buffer, so that whoever still uses it gets wrong values and a race.
+func poison(buf []byte) {
+	buf[0] = 0xDB
+	for n := 1; n < len(buf); n *= 2 {
+		copy(buf[n:], buf[:n])
+	}
 }
