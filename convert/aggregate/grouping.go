@@ -7,11 +7,11 @@
 package aggregate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/suggest"
 )
 
@@ -30,10 +30,10 @@ type call struct {
 var (
 	functionNames = []string{"count", "sum", "min", "max", "avg"}
 
-	callPattern     = regexp.MustCompile(`(?s)^\s*(?:([^=(]*?)\s*=)?\s*((\w+)\s*\(\s*(.*?)\s*\))\s*$`)
-	columnPattern   = regexp.MustCompile(`^[\pL_][\pL\pN_.]*$`)
-	keywordPattern  = regexp.MustCompile(`(?i)^(null|true|false)$`)
-	distinctPattern = regexp.MustCompile(`(?i)^distinct\s`)
+	callPattern     = lazy.Regexp(`(?s)^\s*(?:([^=(]*?)\s*=)?\s*((\w+)\s*\(\s*(.*?)\s*\))\s*$`)
+	columnPattern   = lazy.Regexp(`^[\pL_][\pL\pN_.]*$`)
+	keywordPattern  = lazy.Regexp(`(?i)^(null|true|false)$`)
+	distinctPattern = lazy.Regexp(`(?i)^distinct\s`)
 )
 
 // Parse reads the names of keys, and aggregates such as n=count(*) or total=sum(price*quantity).
@@ -53,7 +53,7 @@ func Parse(keys, aggregates []string) (*Grouping, error) {
 }
 
 func parseCall(text string) (call, error) {
-	parts := callPattern.FindStringSubmatch(text)
+	parts := callPattern().FindStringSubmatch(text)
 	if parts == nil || parts[4] == "" || !balanced(parts[4]) {
 		return call{}, formats.Usage("--agg %s: give one name=FUNCTION(x) for each --agg, such as 'n=count(*)' or 'total=sum(price)'", text)
 	}
@@ -66,12 +66,12 @@ func parseCall(text string) (call, error) {
 	switch {
 	case !slices.Contains(functionNames, c.function):
 		return c, formats.Usage("--agg %s: there is no aggregate %q; %s", text, c.function, suggest.Hint(c.function, functionNames))
-	case distinctPattern.MatchString(argument):
+	case distinctPattern().MatchString(argument):
 		return c, formats.Usage("--agg %s: DISTINCT is not supported; add the column to --group-by, and aggregate that result", text)
 	case argument == "*" && c.function != "count":
 		return c, formats.Usage("--agg %s: only count takes *; name a column", text)
 	case argument == "*":
-	case columnPattern.MatchString(argument) && !keywordPattern.MatchString(argument):
+	case columnPattern().MatchString(argument) && !keywordPattern().MatchString(argument):
 		c.column = argument
 	default:
 		c.column, c.expression = "("+argument+")", argument

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/manifest"
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/storage"
 	"github.com/strata/strata/internal/suggest"
 )
@@ -24,7 +24,7 @@ type bucket struct {
 	files           int
 }
 
-var bucketSyntax = regexp.MustCompile(`^\s*(.+=.*):([1-9]\d{0,4})\s*$`)
+var bucketSyntax = lazy.Regexp(`^\s*(.+=.*):([1-9]\d{0,4})\s*$`)
 
 // parseBuckets reads rules such as state=6:5,day=2024-03-01/state=48:7. Values may be escaped as in folders.
 func parseBuckets(text string) (buckets []bucket, err error) {
@@ -33,7 +33,7 @@ func parseBuckets(text string) (buckets []bucket, err error) {
 	}
 	for rule := range strings.SplitSeq(text, ",") {
 		misspelled := formats.Usage("--buckets: %q is not a column, a value and a number of files, as in state=6:5", rule)
-		match := bucketSyntax.FindStringSubmatch(rule)
+		match := bucketSyntax().FindStringSubmatch(rule)
 		if match == nil {
 			return nil, misspelled
 		}

@@ -11,7 +11,6 @@
 package sort
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -19,6 +18,7 @@ import (
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/rowkey"
 )
 
@@ -30,12 +30,12 @@ type Order struct {
 }
 
 // otherSpelling matches a direction as other tools write it.
-var otherSpelling = regexp.MustCompile(`(?i)^-|:| (asc|desc)$`)
+var otherSpelling = lazy.Regexp(`(?i)^-|:| (asc|desc)$`)
 
 // By reads keys such as a, b.c or d:desc.
 func By(schema *arrow.Schema, keys []string) (*Order, error) {
 	for _, name := range Names(keys) {
-		if _, ok := formats.Find(schema.Fields(), name); !ok && otherSpelling.MatchString(name) {
+		if _, ok := formats.Find(schema.Fields(), name); !ok && otherSpelling().MatchString(name) {
 			return nil, formats.Usage("--sort-by: there is no column %q; a direction is written NAME:desc or NAME:asc", name)
 		}
 	}

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/strata/strata/internal/lazy"
 )
 
 // A stepFailure is what the driver raises when a step fails, or cannot be started.
@@ -20,16 +21,16 @@ type stepFailure struct {
 }
 
 var (
-	raised = regexp.MustCompile(`step failed: (\{.*\})`)
+	raised = lazy.Regexp(`step failed: (\{.*\})`)
 
 	// complaint matches the line in which Java, Python or Spark's scripts say what went wrong.
-	complaint = regexp.MustCompile(`(?m)^(?:Exception in thread "\w+" |Caused by: |: )?(?:\w+\.)*\w*(?:Exception|Error): (.*\w.*)$`)
+	complaint = lazy.Regexp(`(?m)^(?:Exception in thread "\w+" |Caused by: |: )?(?:\w+\.)*\w*(?:Exception|Error): (.*\w.*)$`)
 )
 
 // explainFailure finds a task's own words among Spark's stack traces.
 func explainFailure(trace string) error {
 	var f stepFailure
-	if match := raised.FindStringSubmatch(trace); match == nil || json.Unmarshal([]byte(match[1]), &f) != nil {
+	if match := raised().FindStringSubmatch(trace); match == nil || json.Unmarshal([]byte(match[1]), &f) != nil {
 		return fmt.Errorf("the job failed on Spark: %s; --spark-log FILE keeps all that it says", gist(trace))
 	}
 	said, _, _ := strings.Cut(strings.TrimSpace(f.Output), "\n")
@@ -51,7 +52,7 @@ func explainExit(log string) error {
 
 // gist picks the first complaint that is more than a wrapper, or else the last line.
 func gist(text string) string {
-	for _, match := range complaint.FindAllStringSubmatch(text, -1) {
+	for _, match := range complaint().FindAllStringSubmatch(text, -1) {
 		if !strings.HasPrefix(match[1], "An error occurred while calling") {
 			return strings.TrimRight(match[1], ". ")
 		}

@@ -90,40 +90,6 @@ func (s *scanner) push(b *column.Buffer, col *infer.Column, rules *infer.Rules, 
 	return col.Push(b, s.value(cell, &s.scratch))
 }
 
-func runOfInts(b *column.Buffer, cells cellsOf, row int) int {
-	first := b.Len
-	out := column.Extend[int64](b, cells.rows-row)
-	for i := range out {
-		cell, n := cells.at(row + i)
-		value, read := parse.QuickInt(cell)
-		if out[i] = value; read != n || n == 0 {
-			if n > 0 {
-				return row + keep(b, first, i)
-			}
-			out[i] = 0
-			b.SetNull(first + i)
-		}
-	}
-	return cells.rows
-}
-
-func runOfFloats(b *column.Buffer, cells cellsOf, row int) int {
-	first := b.Len
-	out := column.Extend[float64](b, cells.rows-row)
-	for i := range out {
-		cell, n := cells.at(row + i)
-		if n == 0 {
-			out[i] = 0
-			b.SetNull(first + i)
-		} else if value, read := parse.QuickFloat(cell); read == n {
-			out[i] = value
-		} else {
-			return row + keep(b, first, i)
-		}
-	}
-	return cells.rows
-}
-
 func runOfBools(b *column.Buffer, cells cellsOf, row int) int {
 	first := b.Len
 	out := column.Extend[bool](b, cells.rows-row)

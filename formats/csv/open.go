@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"unicode/utf8"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/internal/infer"
 	"github.com/strata/strata/formats/internal/text"
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/words"
 )
 
@@ -89,7 +89,7 @@ func findPreamble(in *text.Input, preferred byte, rules *infer.Rules, limits for
 }
 
 // Excel reads a first line such as "sep=;" as naming the delimiter.
-var separatorLine = regexp.MustCompile(`^"?sep=([[:ascii:]])"?\r?\n`)
+var separatorLine = lazy.Regexp(`^"?sep=([[:ascii:]])"?\r?\n`)
 
 // skipTop passes over the lines that the user asked to skip, or one that declares the delimiter.
 func skipTop(data []byte, rules *infer.Rules) (start int, declared byte) {
@@ -98,7 +98,7 @@ func skipTop(data []byte, rules *infer.Rules) (start int, declared byte) {
 		for n := 0; n < *rules.Skip && start < len(data); n++ {
 			start = d.lineEnd(data, start)
 		}
-	} else if match := separatorLine.FindSubmatch(data); match != nil && match[1][0] != '"' {
+	} else if match := separatorLine().FindSubmatch(data); match != nil && match[1][0] != '"' {
 		return len(match[0]), match[1][0]
 	}
 	return start, 0

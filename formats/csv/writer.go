@@ -3,7 +3,6 @@ package csv
 import (
 	"cmp"
 	"io"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,6 +12,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/internal/textout"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/render"
 )
 
@@ -104,14 +104,14 @@ func outputGuard(opts formats.WriteOptions) func(string) string {
 	return nil
 }
 
-var negativeNumeral = regexp.MustCompile(`^-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+var negativeNumeral = lazy.Regexp(`^-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
 // defuseFormula puts an apostrophe before text that a spreadsheet would evaluate.
 func defuseFormula(text string) string {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
 	}))
-	if strings.ContainsRune("=+-@＝＋－＠", first) && !negativeNumeral.MatchString(text) {
+	if strings.ContainsRune("=+-@＝＋－＠", first) && !negativeNumeral().MatchString(text) {
 		return "'" + text
 	}
 	return text

@@ -111,6 +111,11 @@ func (d *decoder) value(n *node) bool {
 
 func (d *decoder) text(n *node) bool {
 	start := d.pos
+	if end := plainEnd(d.data, start+1); d.data[end] == '"' && end-start <= column.Short {
+		n.buf.PushShort((*[column.Short]byte)(d.data[start+1:]), end-start-1)
+		d.pos = end + 1
+		return true
+	}
 	value, whole, ok := d.string()
 	if !ok || !whole {
 		return ok && d.misfit(n, start)

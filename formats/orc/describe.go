@@ -2,13 +2,13 @@ package orc
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/formats/orc/internal/meta"
+	"github.com/strata/strata/internal/lazy"
 )
 
 // asTypeDescription writes the type that a file of these columns gets, as Apache's tools print and parse it.
@@ -24,7 +24,7 @@ var (
 		meta.Timestamp: "timestamp", meta.Instant: "timestamp with local time zone",
 		meta.List: "array", meta.Map: "map", meta.Struct: "struct", meta.Union: "uniontype",
 	}
-	needsNoQuotes = regexp.MustCompile(`^\w+$`)
+	needsNoQuotes = lazy.Regexp(`^\w+$`)
 )
 
 func appendDescription(dst []byte, list []meta.Type, id int64) []byte {
@@ -51,7 +51,7 @@ func appendDescription(dst []byte, list []meta.Type, id int64) []byte {
 }
 
 func quoteName(name string) string {
-	if needsNoQuotes.MatchString(name) {
+	if needsNoQuotes().MatchString(name) {
 		return name
 	}
 	return "`" + strings.ReplaceAll(name, "`", "``") + "`"

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
-	"regexp"
+
+	"github.com/strata/strata/internal/lazy"
 )
 
 // Entities cannot make a little text into a lot.
@@ -19,18 +20,18 @@ var errExpansion = errors.New("references to entities would expand the text too 
 type entities map[string]string
 
 var (
-	entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([^\s%]+)\s+("[^"]*"|'[^']*')?`)
-	markupInEntity    = regexp.MustCompile(`<|&#(0*(38|60)|x0*(26|3[cC]));`)
+	entityDeclaration = lazy.Regexp(`<!ENTITY\s+([^\s%]+)\s+("[^"]*"|'[^']*')?`)
+	markupInEntity    = lazy.Regexp(`<|&#(0*(38|60)|x0*(26|3[cC]));`)
 )
 
 // declaredIn returns the entities that are plain text, or built of earlier ones. The others stay
 // undefined, which is an error only where one is used.
 func declaredIn(doctype []byte) entities {
 	e, seen, room := entities{}, map[string]bool{}, maxDefinitions
-	for _, match := range entityDeclaration.FindAllSubmatch(doctype, -1) {
+	for _, match := range entityDeclaration().FindAllSubmatch(doctype, -1) {
 		name, quoted := string(match[1]), match[2]
 		isFirst := !seen[name]
-		if seen[name] = true; !isFirst || quoted == nil || markupInEntity.Match(quoted) {
+		if seen[name] = true; !isFirst || quoted == nil || markupInEntity().Match(quoted) {
 			continue
 		}
 		growth := e.growth(quoted)

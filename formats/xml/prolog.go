@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/internal/text"
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/types"
 )
 
@@ -33,9 +33,9 @@ type prolog struct {
 }
 
 var (
-	declaration      = regexp.MustCompile(`^\s*<\?xml\s[^>]*\?>`)
-	declaredEncoding = regexp.MustCompile(`\sencoding\s*=\s*["']([^"']*)`)
-	attributeDefault = regexp.MustCompile(`<!ATTLIST\s[^>]*["']`)
+	declaration      = lazy.Regexp(`^\s*<\?xml\s[^>]*\?>`)
+	declaredEncoding = lazy.Regexp(`\sencoding\s*=\s*["']([^"']*)`)
+	attributeDefault = lazy.Regexp(`<!ATTLIST\s[^>]*["']`)
 )
 
 // newInput takes the encoding from a byte order mark, else from the user, else from the declaration.
@@ -45,7 +45,7 @@ func newInput(src formats.Source, encoding string) (*text.Input, error) {
 		return in, err
 	}
 	head, _, err := in.Head(1 << 10)
-	match := declaredEncoding.FindSubmatch(declaration.Find(head))
+	match := declaredEncoding().FindSubmatch(declaration().Find(head))
 	// A declaration that can be read without a byte order mark is wrong to claim UTF-16, as many do.
 	if err != nil || match == nil || strings.HasPrefix(strings.ToLower(string(match[1])), "utf-") {
 		return in, err
@@ -85,7 +85,7 @@ func findProlog(in *text.Input, opts formats.ReadOptions) (*prolog, error) {
 
 // read consumes all up to and including the root's start tag.
 func (p *prolog) read(s *scanner) error {
-	for s.seek(len(declaration.Find(s.data))); ; {
+	for s.seek(len(declaration().Find(s.data))); ; {
 		token, err := s.next()
 		if errors.Is(err, io.EOF) {
 			return formats.ErrEmpty
@@ -97,7 +97,7 @@ func (p *prolog) read(s *scanner) error {
 			p.root, p.rootStart, p.prefixes = spell(token.Name), s.start, bindPrefixes(nil, token.Attr)
 			return nil
 		case xml.Directive:
-			p.entities, p.hasDefaults = declaredIn(token), attributeDefault.Match(token)
+			p.entities, p.hasDefaults = declaredIn(token), attributeDefault().Match(token)
 			if err := p.entities.check(s.data[s.pos:]); err != nil {
 				return s.fault(err)
 			}

@@ -132,6 +132,21 @@ func (b *Buffer) PushBytes(value []byte) {
 	b.PushEnd(len(b.Values))
 }
 
+// Short is the most bytes that PushShort takes.
+const Short = 48
+
+// PushShort is PushBytes for the first n bytes of a value. It copies them all, which takes no call.
+func (b *Buffer) PushShort(value *[Short]byte, n int) {
+	used := len(b.Values)
+	if cap(b.Values)-used < Short {
+		b.Values = pool.Grow(b.Values, Short)
+	}
+	to, from := (*[3][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b.Values)), used)), (*[3][16]byte)(unsafe.Pointer(value))
+	to[0], to[1], to[2] = from[0], from[1], from[2]
+	b.Values = b.Values[:used+n]
+	b.PushEnd(used + n)
+}
+
 // PushEnd adds a row to a Bytes or List buffer whose bytes or elements are already in place.
 func (b *Buffer) PushEnd(end int) {
 	if len(b.Offsets) == cap(b.Offsets) {

@@ -15,6 +15,7 @@ import (
 const (
 	smallest = 64
 	steps    = 4
+	large    = 32 << 10
 )
 
 var classes [64 * steps]sync.Pool
@@ -33,7 +34,11 @@ func Get(n int) []byte {
 	if first, ok := classes[class].Get().(*byte); ok {
 		return unsafe.Slice(first, size)[:n]
 	}
-	return make([]byte, n, size)
+	fresh := make([]byte, n, size)
+	if size >= large {
+		preferHugePages(fresh)
+	}
+	return fresh
 }
 
 // Put gives a buffer back. One whose capacity is no class's size is left to the collector.

@@ -1,0 +1,6 @@
+//go:build !amd64 || purego
+
+package csv
+
+func (c *cellsOf) ints(out []int64, row int) int     { return c.intsByWords(out, row) }
+func (c *cellsOf) floats(out []float64, row int) int { return c.floatsByWords(out, row) }

@@ -1,0 +1,48 @@
+package csv
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/strata/strata/formats/internal/text"
+)
+
+// Whatever the kernels take must be a plain numeral with strconv's value, and they must take the short ones.
+func TestNumberKernels(t *testing.T) {
+	var (
+		plainInt   = regexp.MustCompile(`^(0|-?[1-9]\d{0,15})?$`)
+		plainFloat = regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.\d+)?)?$`)
+		digit      = regexp.MustCompile(`\d`)
+	)
+	rapid.Check(t, func(t *rapid.T) {
+		for _, cell := range rapid.SliceOfN(rapid.StringMatching(`-?\d{0,17}|-?\d{0,9}\.\d{0,15}|[-+.:/e0-9é]{0,5}`), 50, 50).Draw(t, "cells") {
+			data := append([]byte("7,"+cell+",.5"), make([]byte, text.Padding)...)
+			c := &cellsOf{data: data, starts: []uint32{0, 2, uint32(3 + len(cell))}, stride: 1, rows: 2, gap: 1}
+			took := func(count int) bool {
+				if (count < 0) != (cell == "") || count == 0 {
+					t.Fatalf("%q: the count is %d", cell, count)
+				}
+				return count != 1
+			}
+			for _, read := range []func([]int64, int) int{c.ints, c.intsByWords} {
+				out := []int64{1, 1}
+				want, _ := strconv.ParseInt(cell, 10, 64)
+				if ok := took(read(out, 0)); ok != plainInt.MatchString(cell) || out[0] != 7 || ok && out[1] != want {
+					t.Fatalf("%q: taken %v, as %v", cell, ok, out)
+				}
+			}
+			for _, read := range []func([]float64, int) int{c.floats, c.floatsByWords} {
+				out, digits := []float64{1, 1}, len(digit.FindAllString(cell, -1))
+				want, _ := strconv.ParseFloat(cell, 64)
+				ok, isPlain := took(read(out, 0)), plainFloat.MatchString(cell) && digits <= 15
+				if ok && (!isPlain || math.Float64bits(out[1]) != math.Float64bits(want)) || !ok && isPlain && digits < 8 {
+					t.Fatalf("%q: taken %v, as %v", cell, ok, out)
+				}
+			}
+		}
+	})
+}
