@@ -31,9 +31,11 @@ func (p *Plan) Partial(rows pipeline.Rows, budget pipeline.Budget) pipeline.Rows
 			return r.reduce(batch), nil
 		}), emit)
 		for err == nil && len(idle) > 0 {
-			if r := <-idle; r.table.Len() > 0 {
+			r := <-idle
+			if r.table.Len() > 0 {
 				err = emit(r.flush())
 			}
+			r.table.Free()
 		}
 		return err
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/pool"
 )
 
 // A Table numbers distinct keys from zero, in the order that it meets them. The zero value is empty.
@@ -40,6 +41,14 @@ func (t *Table) Size() int64 {
 func (t *Table) Reset() {
 	clear(t.slots)
 	t.count, t.words, t.bytes, t.ends = 0, t.words[:0], t.bytes[:0], t.ends[:0]
+}
+
+// Free gives the table's memory back, and leaves it empty.
+func (t *Table) Free() {
+	pool.Put(t.slots)
+	pool.Put(t.words)
+	pool.Put(t.bytes)
+	*t = Table{}
 }
 
 // Assign returns the number of each row's key, and the rows at which a new key appeared.
@@ -83,6 +92,7 @@ func (t *Table) assignWords(columns []column.View, rows int) {
 		hashes[row] = h * goldenRatio >> 32
 	}
 	t.makeRoom()
+	t.words = pool.Grow(t.words, len(t.batch))
 	for row, hash := range hashes {
 		if row%lookAhead == 0 && len(t.slots) > cachedSlots {
 			t.prefetch(hashes[row:min(row+lookAhead, rows)], width)
@@ -135,7 +145,7 @@ func (t *Table) assignBytes(encode Encoder, rows int) {
 		for at := hash & mask; ; at = (at + 1) & mask {
 			slot := t.slots[at]
 			if slot == 0 {
-				t.bytes = append(t.bytes, key...)
+				t.bytes = append(pool.Grow(t.bytes, len(key)), key...)
 				t.ends = append(t.ends, len(t.bytes))
 				t.insert(at, hash, row)
 				break
@@ -161,7 +171,9 @@ func (t *Table) makeRoom() {
 		return
 	}
 	old := t.slots
-	t.slots = make([]uint64, max(2*len(old), 256))
+	defer pool.Put(old)
+	t.slots = pool.Resize([]uint64(nil), max(2*len(old), 256))
+	clear(t.slots)
 	mask := uint64(len(t.slots) - 1)
 	for _, slot := range old {
 		if slot == 0 {
