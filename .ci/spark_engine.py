@@ -20,8 +20,9 @@ from itertools import islice
 from pathlib import Path
 
 import duckdb
-from faulty_proxy import Proxy
 from pyarrow import fs
+
+from faulty_proxy import Proxy
 
 STRATA, WORKLOADS, SPARK = (Path(name).resolve() for name in sys.argv[1:4])
 ENDPOINT, SECRET = os.environ["AWS_ENDPOINT_URL"], os.environ["AWS_SECRET_ACCESS_KEY"]

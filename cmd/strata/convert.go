@@ -85,7 +85,7 @@ func (a *app) catCommand() *cobra.Command {
 		if out.Format == "table" || out.Format == "" && out.Terminal && !*asJSON {
 			style := table.Style{Width: unlimitedWidth}
 			if out.Terminal {
-				style = table.Style(styleOf(os.Stdout))
+				style = styleOf(os.Stdout)
 			}
 			out.Format = ""
 			out.NewWriter = func(dst io.Writer, schema *arrow.Schema) formats.Writer { return table.NewWriter(dst, schema, style) }

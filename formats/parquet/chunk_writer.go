@@ -108,7 +108,7 @@ func (c *chunkWriter) flush() error {
 		err    error
 	)
 	nulls := c.count - c.values.Len
-	if c.compat {
+	if c.compressesLevels() {
 		header.Type, header.Data = meta.DataPage, &meta.DataHeader{
 			Values: int32(c.count), Encoding: how, DefinitionEncoding: meta.RLE, RepetitionEncoding: meta.RLE,
 		}
@@ -125,7 +125,7 @@ func (c *chunkWriter) flush() error {
 		return err
 	}
 	body := c.stored
-	if !c.compat && !*header.DataV2.Compressed {
+	if !c.compressesLevels() && !*header.DataV2.Compressed {
 		body = c.plain
 	}
 	page, err := c.seal(&header, body, how)
@@ -144,13 +144,17 @@ func (c *chunkWriter) flush() error {
 	return nil
 }
 
+// compressesLevels chooses pages of version 1. Those of version 2 leave the levels uncompressed,
+// and in lists of lists the levels are much of the data.
+func (d *draft) compressesLevels() bool { return d.compat || d.lists > 1 }
+
 // appendLevels encodes levels; none stand for a page where each is the highest.
 func (c *chunkWriter) appendLevels(dst []byte, levels []int32, most int32) []byte {
 	if most == 0 {
 		return dst
 	}
 	start := len(dst)
-	if c.compat {
+	if c.compressesLevels() {
 		dst = pool.Resize(dst, start+4)
 	}
 	if len(levels) == 0 {
@@ -158,7 +162,7 @@ func (c *chunkWriter) appendLevels(dst []byte, levels []int32, most int32) []byt
 	} else {
 		dst = encoding.AppendHybrid(dst, levels, levelWidth(most))
 	}
-	if c.compat {
+	if c.compressesLevels() {
 		binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
 	}
 	return dst

@@ -7,7 +7,9 @@ import (
 )
 
 func TestAPanicReachesTheCaller(t *testing.T) {
-	one := func(context.Context) iter.Seq2[int, error] { return func(yield func(int, error) bool) { yield(1, nil) } }
+	one := func(context.Context) iter.Seq2[int, error] {
+		return func(yield func(int, error) bool) { yield(1, nil) }
+	}
 	broken := func(context.Context) iter.Seq2[int, error] { return func(func(int, error) bool) { panic("boom") } }
 	fail := func(context.Context, int) (int, error) { panic("boom") }
 	drain := func(results iter.Seq2[int, error]) {

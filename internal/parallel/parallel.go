@@ -79,7 +79,7 @@ func FlatMap[In, Out any](
 
 		// The task being drained has left the queue, but counts towards the width.
 		queue := make(chan *task[Out], width-1)
-		draw := func() error {
+		draw := func() {
 			for in, err := range inputs(ctx) {
 				t := &task[Out]{results: make(chan Out, backlog), err: err}
 				if send(ctx, queue, t) != nil {
@@ -95,12 +95,11 @@ func FlatMap[In, Out any](
 					t.err = guard(func() error { return work(ctx, in, emit) })
 				})
 			}
-			return nil
 		}
 		var drawing error // valid once the queue is closed
 		running.Go(func() {
 			defer close(queue)
-			drawing = guard(draw)
+			drawing = guard(func() error { draw(); return nil })
 		})
 
 		var none Out

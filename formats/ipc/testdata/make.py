@@ -24,7 +24,9 @@ def recast(values: list[Any], stored: pa.DataType, plain: pa.DataType) -> tuple[
     return pa.array(values, stored), pa.array(values, plain)
 
 
-def rubbish(t: pa.DataType, buffers: list[pa.Buffer], children: list[pa.Array] | None = None) -> tuple[pa.Array, pa.Array]:
+def rubbish(
+    t: pa.DataType, buffers: list[pa.Buffer], children: list[pa.Array] | None = None
+) -> tuple[pa.Array, pa.Array]:
     """An array with something under its null, and the same values built afresh."""
     stored = pa.Array.from_buffers(t, 5, [SECOND_IS_NULL, *buffers], children=children)
     return stored, pa.array(stored.to_pylist(), t)
@@ -35,11 +37,17 @@ def unions() -> dict[str, tuple[pa.Array, pa.Array]]:
     sparse = [pa.array([1, 9, None, 3, 9]), pa.array(["x", "a", "x", "x", "a"])]
     shuffled = [pa.array([3, 9, None, 1]), pa.array(["a"])]
     plain = pa.UnionArray.from_dense(
-        pa.array([0, 1, 0, 0, 1], pa.int8()), pa.array([0, 0, 1, 2, 1], pa.int32()),
-        [pa.array([1, None, 3]), pa.array(["a", "a"])], names)
+        pa.array([0, 1, 0, 0, 1], pa.int8()),
+        pa.array([0, 0, 1, 2, 1], pa.int32()),
+        [pa.array([1, None, 3]), pa.array(["a", "a"])],
+        names,
+    )
     return {
         "sparse": (pa.UnionArray.from_sparse(codes, sparse, names, [7, 2]), plain),
-        "dense": (pa.UnionArray.from_dense(codes, pa.array([3, 0, 2, 0, 0], pa.int32()), shuffled, names, [7, 2]), plain),
+        "dense": (
+            pa.UnionArray.from_dense(codes, pa.array([3, 0, 2, 0, 0], pa.int32()), shuffled, names, [7, 2]),
+            plain,
+        ),
     }
 
 
@@ -62,21 +70,30 @@ def layouts() -> dict[str, tuple[pa.Array, pa.Array]]:
         "dictionary": recast(WORDS, pa.dictionary(pa.int8(), text), text),
         "null_in_dictionary": (pa.DictionaryArray.from_arrays(indexes, [None, 7, 8]), pa.array([8, None, None, 7, 8])),
         "dictionary_in_dictionary": (
-            pa.DictionaryArray.from_arrays(indexes, coded), pa.array([WORDS[2:], None, WORDS[:2], [], WORDS[2:]])),
+            pa.DictionaryArray.from_arrays(indexes, coded),
+            pa.array([WORDS[2:], None, WORDS[:2], [], WORDS[2:]]),
+        ),
         "runs": recast(["a", "a", None, None, "b"], pa.run_end_encoded(pa.int16(), text), text),
         "large_list": recast(LISTS, pa.large_list(pa.int8()), ints),
         "large_list_view": recast(LISTS, pa.large_list_view(pa.int8()), ints),
         "overlapping_list_view": (views, pa.array(views.to_pylist(), ints)),
         "fixed_list": recast(pairs, pa.list_(pa.int8(), 2), ints),
-        "map": recast([[("a", [1])], None, [], [("b", None), ("b", [])], []],
-                      pa.map_(pa.large_string(), pa.large_list(pa.int8())), pa.map_(text, ints)),
+        "map": recast(
+            [[("a", [1])], None, [], [("b", None), ("b", [])], []],
+            pa.map_(pa.large_string(), pa.large_list(pa.int8())),
+            pa.map_(text, ints),
+        ),
         "date64": recast(days, pa.date64(), pa.date32()),
         "decimal32": recast(cents, pa.decimal32(5, 2), pa.decimal128(5, 2)),
         "decimal64": recast(cents, pa.decimal64(18, 2), pa.decimal128(18, 2)),
         "uuid": (ids, ids),
         "json": recast(documents, pa.json_(pa.large_string()), pa.json_()),
-        "tensor": (pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(pa.int8(), [2]), pa.array(pairs, pa.list_(pa.int8(), 2))),
-                   pa.array(pairs, ints)),
+        "tensor": (
+            pa.ExtensionArray.from_storage(
+                pa.fixed_shape_tensor(pa.int8(), [2]), pa.array(pairs, pa.list_(pa.int8(), 2))
+            ),
+            pa.array(pairs, ints),
+        ),
         "bool8": recast([1, None, 0, 2, 0], pa.bool8(), pa.int8()),
         "rubbish_int": rubbish(pa.int32(), [packed("i", 1, 2, 3, 4, 5)]),
         "rubbish_bool": rubbish(pa.bool_(), [packed("B", 255)]),
@@ -107,8 +124,16 @@ def write_dictionaries() -> None:
         return pa.record_batch({"word": pa.DictionaryArray.from_arrays(indexes, list(words))})
 
     write("words.plain", [pa.record_batch({"word": list("bacadb")})])
-    write("words.deltas.arrow", [batch([1, 0], "ab"), batch([2, 0], "abc"), batch([3, 1], "abcd")], emit_dictionary_deltas=True)
-    write("words.replaced.arrows", [batch([1, 0], "ab"), batch([0, 1], "ca"), batch([2, 3], "cadb")], emit_dictionary_deltas=True)
+    write(
+        "words.deltas.arrow",
+        [batch([1, 0], "ab"), batch([2, 0], "abc"), batch([3, 1], "abcd")],
+        emit_dictionary_deltas=True,
+    )
+    write(
+        "words.replaced.arrows",
+        [batch([1, 0], "ab"), batch([0, 1], "ca"), batch([2, 3], "cadb")],
+        emit_dictionary_deltas=True,
+    )
 
 
 def write_version_4() -> None:
