@@ -1,13 +1,29 @@
 package main
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
-// putOffCollection lets the heap reach about 64 MB before the collector first runs, where it would
-// at 4 MB, so that a short job never pays for it. The memory limit still holds.
-func putOffCollection() {
-	usual := debug.SetGCPercent(1600)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+// paceCollector lets garbage grow by what a collection has to scan, rather than by all that is live:
+// most of that is buffers, which cost nothing to mark. A short job never collects at all.
+// The memory limit still holds.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" {
+		const first = 1600 // per cent of the runtime's least heap of 4 MB
+		collectAfter(first)
+	}
+}
+
+func collectAfter(percent int) {
+	debug.SetGCPercent(percent)
+	runtime.AddCleanup(new(*byte), func(struct{}) {
+		const leastGarbage = 16 << 20
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+		metrics.Read(heap)
+		live, scanned := max(heap[0].Value.Uint64(), 4<<20), heap[1].Value.Uint64()
+		collectAfter(int(100 * max(leastGarbage, scanned, live/8) / live))
+	}, struct{}{})
 }

@@ -26,7 +26,7 @@ const gracePeriod = 3 * time.Second
 func main() { os.Exit(run()) }
 
 func run() int {
-	putOffCollection()
+	paceCollector()
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe then shows as an error, which can be told from others
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, func() {
