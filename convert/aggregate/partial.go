@@ -18,7 +18,9 @@ const largestTable = 32 << 20
 // Partial turns rows into states, within an eighth of the memory. They come in no certain order,
 // and a key may have several.
 func (p *Plan) Partial(rows pipeline.Rows, budget pipeline.Budget) pipeline.Rows {
+	// Each table meets every key anew, so there are few. The other cores have the rows to decode.
 	budget = budget.Share(8)
+	budget.Threads = (budget.Threads + 1) / 2
 	return pipeline.Produce(func(ctx context.Context, emit pipeline.Emit) error {
 		idle := make(chan *reducer, budget.Threads)
 		for range budget.Threads {

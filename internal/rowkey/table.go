@@ -17,6 +17,8 @@ type Table struct {
 	slots []uint64
 	count int
 
+	fields []field // set while the slots hold packed keys instead
+
 	// The keys met so far. If every column fits a word, each is those words and a mask of nulls.
 	words []uint64
 	bytes []byte
@@ -27,20 +29,23 @@ type Table struct {
 	touched        uint64 // keeps the compiler from dropping the loads of prefetch
 }
 
-var seed = maphash.MakeSeed()
+var (
+	seed = maphash.MakeSeed()
+	salt = maphash.String(seed, "")
+)
 
 // Len is the number of distinct keys.
 func (t *Table) Len() int { return t.count }
 
-// Size is the memory that the keys take.
+// Size is the memory that the keys take, without the room that Reset has kept for more.
 func (t *Table) Size() int64 {
-	return int64(8*(len(t.slots)+len(t.words)+len(t.ends)) + len(t.bytes))
+	return int64(8*(min(len(t.slots), 4*t.count)+len(t.words)+len(t.ends)) + len(t.bytes))
 }
 
 // Reset forgets the keys, and keeps the memory.
 func (t *Table) Reset() {
 	clear(t.slots)
-	t.count, t.words, t.bytes, t.ends = 0, t.words[:0], t.bytes[:0], t.ends[:0]
+	t.count, t.fields, t.words, t.bytes, t.ends = 0, nil, t.words[:0], t.bytes[:0], t.ends[:0]
 }
 
 // Free gives the table's memory back, and leaves it empty.
@@ -55,17 +60,29 @@ func (t *Table) Free() {
 // Both are valid until the next call.
 func (t *Table) Assign(columns []column.View, rows int) (ids, fresh []int32) {
 	t.ids, t.fresh = resize(t.ids, rows), t.fresh[:0]
-	if len(columns) <= 64 && !slices.ContainsFunc(columns, func(v column.View) bool { return !FitsWord(v.Type) }) {
-		t.assignWords(columns, rows)
-	} else {
+	if len(columns) > 64 || slices.ContainsFunc(columns, func(v column.View) bool { return !FitsWord(v.Type) }) {
 		t.assignBytes(NewEncoder(columns, nil), rows)
+		return t.ids, t.fresh
 	}
+	if t.scratch = resize(t.scratch, rows); t.count == 0 && rows > 0 && len(columns) > 0 {
+		t.layOut(columns)
+	}
+	if t.fields != nil && t.pack(columns, rows) {
+		t.assignPacked()
+		return t.ids, t.fresh
+	}
+	if t.fields != nil {
+		t.unpack()
+	}
+	t.spread(columns, rows)
+	t.assignWords(len(columns) + 1)
 	return t.ids, t.fresh
 }
 
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-func (t *Table) assignWords(columns []column.View, rows int) {
+// spread fills the batch with each row's words.
+func (t *Table) spread(columns []column.View, rows int) {
 	width := len(columns) + 1
 	t.batch, t.scratch = resize(t.batch, rows*width), resize(t.scratch, rows)
 	clear(t.batch)
@@ -81,8 +98,12 @@ func (t *Table) assignWords(columns []column.View, rows int) {
 			}
 		}
 	}
+}
 
-	hashes, salt := t.scratch, maphash.String(seed, "")
+func (t *Table) assignWords(width int) {
+	rows := len(t.batch) / width
+	t.scratch = resize(t.scratch, rows)
+	hashes := t.scratch
 	for row := range hashes {
 		h := salt
 		for _, word := range t.batch[row*width:][:width] {
@@ -102,7 +123,7 @@ func (t *Table) assignWords(columns []column.View, rows int) {
 			slot := t.slots[at]
 			if slot == 0 {
 				t.words = append(t.words, key...)
-				t.insert(at, hash, row)
+				t.insert(at, hash<<32, row)
 				break
 			}
 			if id := int(uint32(slot)) - 1; slot>>32 == hash && slices.Equal(key, t.words[id*width:][:width]) {
@@ -147,7 +168,7 @@ func (t *Table) assignBytes(encode Encoder, rows int) {
 			if slot == 0 {
 				t.bytes = append(pool.Grow(t.bytes, len(key)), key...)
 				t.ends = append(t.ends, len(t.bytes))
-				t.insert(at, hash, row)
+				t.insert(at, hash<<32, row)
 				break
 			}
 			if id := int(uint32(slot)) - 1; slot>>32 == hash && bytes.Equal(key, t.bytes[t.ends[id]:t.ends[id+1]]) {
@@ -158,10 +179,10 @@ func (t *Table) assignBytes(encode Encoder, rows int) {
 	}
 }
 
-func (t *Table) insert(at, hash uint64, row int) {
+func (t *Table) insert(at, mark uint64, row int) {
 	t.ids[row], t.fresh = int32(t.count), append(t.fresh, int32(row))
 	t.count++
-	t.slots[at] = hash<<32 | uint64(t.count)
+	t.slots[at] = mark | uint64(t.count)
 	t.makeRoom()
 }
 
@@ -180,6 +201,9 @@ func (t *Table) makeRoom() {
 			continue
 		}
 		at := slot >> 32 & mask
+		if t.fields != nil {
+			at = packedHash(slot) & mask
+		}
 		for t.slots[at] != 0 {
 			at = (at + 1) & mask
 		}
