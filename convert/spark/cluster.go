@@ -16,12 +16,12 @@ import (
 // A Cluster works on one table, which was opened as Divided, for one claim. Spark starts with the
 // first task. The cluster must be stopped before the claim is committed or closed.
 type Cluster struct {
-	opts     Options
-	table    *pushdown.Table
-	job      job
-	taskSize int64
-	progress Progress
-	session  *session
+	opts       Options
+	table      *pushdown.Table
+	job        job
+	taskSize   int64
+	progress   Progress
+	submission *submission
 }
 
 // Progress is told of each round that begins, and of about how many bytes it covers.
@@ -42,9 +42,9 @@ func New(opts Options, table *pushdown.Table, work Work, claim partition.Claim, 
 
 // Stop returns when no task is running any more. It may be called again.
 func (c *Cluster) Stop() {
-	if c.session != nil {
-		c.session.stop()
-		c.session = nil
+	if c.submission != nil {
+		c.submission.stop()
+		c.submission = nil
 	}
 }
 
@@ -52,17 +52,17 @@ func (c *Cluster) round(ctx context.Context, name string, tasks []task, bytes in
 	if len(tasks) == 0 {
 		return nil, nil
 	}
-	if c.session == nil {
+	if c.submission == nil {
 		c.progress("starting Spark", formats.Unknown)
 		if err = leaveSign(ctx, c.job.Plan.Claim); err == nil {
-			c.session, err = startSession(ctx, c.opts, environment(c.table, c.job.Plan.Claim.Folder))
+			c.submission, err = startSubmission(ctx, c.opts, environment(c.table, c.job.Plan.Claim.Folder))
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	advance := c.progress(name, bytes)
-	return c.session.round(ctx, "strata: "+name, &c.job, tasks, func(done int) { advance(bytes / int64(len(tasks)) * int64(done)) })
+	return c.submission.round(ctx, "strata: "+name, &c.job, tasks, func(done int) { advance(bytes / int64(len(tasks)) * int64(done)) })
 }
 
 // sign is a file by which a step knows that a local folder is the same one where it runs.

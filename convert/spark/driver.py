@@ -1,4 +1,4 @@
-"""Runs the rounds of steps that strata asks for, as Spark jobs. The protocol is described in session.go."""
+"""Runs the rounds of steps that strata asks for, as Spark jobs. The protocol is described in submission.go."""
 
 import json
 import os

@@ -70,7 +70,7 @@ func (f *file) countRows() (rows int64) {
 }
 
 // splitSize is how many bytes of the file a split's blocks begin in.
-const splitSize = 4 << 20
+const splitSize = formats.BatchSize
 
 func (f *file) Splits() iter.Seq2[formats.Split, error] { return f.splits(splitSize) }
 

@@ -37,7 +37,13 @@ func (f *file) Settle(ctx context.Context, _ formats.Projection) error {
 	return f.examine(ctx, text.Examine)
 }
 
-func (f *file) examine(ctx context.Context, over text.Examination[[]infer.Cells]) (err error) {
+// A finding is what a chunk shows of a file.
+type finding struct {
+	columns    []infer.Cells
+	hasBareRow bool
+}
+
+func (f *file) examine(ctx context.Context, over text.Examination[finding]) (err error) {
 	if f.summaries == nil {
 		for range f.names {
 			f.summaries = append(f.summaries, new(infer.Cells))
@@ -51,22 +57,28 @@ func (f *file) examine(ctx context.Context, over text.Examination[[]infer.Cells]
 	for i, summary := range f.summaries {
 		known[i] = *summary
 	}
-	summarize := func(c *text.Chunk) ([]infer.Cells, error) {
-		s, part := f.newScanner(c), slices.Clone(known)
+	summarize := func(c *text.Chunk) (finding, error) {
+		s, part := f.newScanner(c), finding{columns: slices.Clone(known)}
 		defer s.release()
 		for c.More() {
-			if _, err := s.next(c); err != nil {
-				return nil, err
+			g, err := s.next(c)
+			if err != nil {
+				return finding{}, err
 			}
-			for i := range part {
-				s.examine(&part[i], f.rules, i)
+			for i := range part.columns {
+				s.examine(&part.columns[i], f.rules, i)
 			}
+			part.hasBareRow = part.hasBareRow || g.hasBareRow()
 		}
 		return part, nil
 	}
-	f.rows, err = over(ctx, &f.body, summarize, func(part []infer.Cells) error {
-		for i := range part {
-			f.summaries[i].Merge(&part[i])
+	f.rows, err = over(ctx, &f.body, summarize, func(part finding) error {
+		for i := range part.columns {
+			f.summaries[i].Merge(&part.columns[i])
+		}
+		// A spreadsheet saves a blank row this way, and a database a row of nulls.
+		if part.hasBareRow {
+			f.note("a line of bare delimiters is read as a row of nulls; --where 'COLUMN IS NOT NULL' leaves those out")
 		}
 		return nil
 	})

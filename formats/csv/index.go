@@ -34,6 +34,17 @@ func (g *grid) cell(row, col int) []byte {
 	return g.data[g.starts[i] : g.starts[i+1]-g.gap(col)]
 }
 
+// hasBareRow says whether some row is nothing but delimiters.
+func (g *grid) hasBareRow() bool {
+	bare := uint32(g.width-1) + g.gap(g.width-1)
+	for row := 0; row < g.rows && g.width > 1; row++ {
+		if g.starts[(row+1)*g.width]-g.starts[row*g.width] == bare {
+			return true
+		}
+	}
+	return false
+}
+
 // origin returns where a row starts in the chunk.
 func (g *grid) origin(row int) int {
 	if g.origins != nil {

@@ -18,7 +18,7 @@ import (
 //go:embed driver.py
 var driver []byte
 
-// A session is a running driver. Beside its script lie the binary that it ships and two named pipes,
+// A submission is a running driver. Beside its script lie the binary that it ships and two named pipes,
 // which carry a JSON value on each line:
 //
 //	replies    {}                                   Spark has started
@@ -26,7 +26,7 @@ var driver []byte
 //	replies    {done} ...  {results} or {failure}
 //
 // When the pipes close, it cancels what is running, waits for that to end, and stops Spark.
-type session struct {
+type submission struct {
 	folder string
 	log    string
 	submit *exec.Cmd
@@ -67,13 +67,13 @@ func findSubmit() (string, error) {
 	return found, nil
 }
 
-// startSession returns once Spark is ready for tasks.
-func startSession(ctx context.Context, o Options, environment map[string]string) (*session, error) {
+// startSubmission returns once Spark is ready for tasks.
+func startSubmission(ctx context.Context, o Options, environment map[string]string) (*submission, error) {
 	folder, err := os.MkdirTemp("", "strata-spark-")
 	if err != nil {
 		return nil, err
 	}
-	s := &session{
+	s := &submission{
 		folder: folder, log: cmp.Or(o.Log, filepath.Join(folder, "log")), environment: environment,
 		heard: make(chan reply), ended: make(chan struct{}),
 	}
@@ -91,7 +91,7 @@ func startSession(ctx context.Context, o Options, environment map[string]string)
 	return s, nil
 }
 
-func (s *session) furnish(o Options) (err error) {
+func (s *submission) furnish(o Options) (err error) {
 	if o.Binary == "" {
 		o.Binary, err = exec.LookPath("strata")
 	}
@@ -124,7 +124,7 @@ func copyProgram(to, from string) error {
 	return errors.Join(err, dst.Close())
 }
 
-func (s *session) launch(o Options) error {
+func (s *submission) launch(o Options) error {
 	program, err := findSubmit()
 	if err != nil {
 		return err
@@ -167,7 +167,7 @@ func (s *session) launch(o Options) error {
 	return nil
 }
 
-func (s *session) hear(ctx context.Context) (reply, error) {
+func (s *submission) hear(ctx context.Context) (reply, error) {
 	select {
 	case <-ctx.Done():
 		return reply{}, ctx.Err()
@@ -180,7 +180,7 @@ func (s *session) hear(ctx context.Context) (reply, error) {
 }
 
 // round runs tasks, and returns their results in the same order. It tells progress how many are done.
-func (s *session) round(ctx context.Context, name string, j *job, tasks []task, progress func(done int)) ([]result, error) {
+func (s *submission) round(ctx context.Context, name string, j *job, tasks []task, progress func(done int)) ([]result, error) {
 	req := request{Name: name, Environment: s.environment, Tasks: make([]string, len(tasks))}
 	text, err := json.Marshal(j)
 	req.Job = string(text)
@@ -212,7 +212,7 @@ func (s *session) round(ctx context.Context, name string, j *job, tasks []task, 
 }
 
 // stop returns when no task is running any more.
-func (s *session) stop() {
+func (s *submission) stop() {
 	s.requests.close()
 	s.replies.close()
 	if s.submit != nil {
@@ -230,7 +230,7 @@ func (s *session) stop() {
 	_ = os.RemoveAll(s.folder) // it is a temporary folder
 }
 
-func (s *session) signal(signal syscall.Signal) {
+func (s *submission) signal(signal syscall.Signal) {
 	select {
 	case <-s.ended: // its number may be another's by now
 	default:
