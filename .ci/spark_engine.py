@@ -6,6 +6,7 @@ WORKLOADS is a folder with events.tsv, and SPARK an environment with pyspark in 
 Expected rows come from DuckDB, and expected files from the local engine.
 """
 
+import contextlib
 import json
 import os
 import signal
@@ -115,10 +116,14 @@ def descendants(root: int) -> dict[int, tuple[int, str]]:
     return found
 
 
+class TooLate(Exception):
+    """The job ended well before the check could disturb it."""
+
+
 def await_writing(job: subprocess.Popen[str], folder: str) -> int:
     """Wait until some files are written and a step is running, and return the process id of its executor."""
     while job.poll() is None:
-        time.sleep(0.1)
+        time.sleep(0.02)
         if not any(name.endswith(".parquet") for name in objects(folder)):
             continue
         family = descendants(job.pid)
@@ -127,28 +132,48 @@ def await_writing(job: subprocess.Popen[str], folder: str) -> int:
             while "CoarseGrainedExecutorBackend" not in family[pid][1]:
                 pid = family[pid][0]
             return pid
-    raise AssertionError(f"the job ended first: {job.communicate()[1]}")
+    assert job.returncode == 0, job.communicate()[1]
+    raise TooLate
+
+
+def in_time(check: Callable[[str], str], name: str) -> str:
+    """Run a check that disturbs a job, again if the job was quicker."""
+    for attempt in range(6):
+        with contextlib.suppress(TooLate):
+            return check(f"{name}{attempt}")
+    raise AssertionError("every job ended before it could be disturbed")
 
 
 def check_daily() -> str:
     return expect_local_files(start("events.tsv", "daily", *DAILY, *CLUSTER), "daily")
 
 
-def check_killed() -> str:
-    job = start("events.tsv", "killed", *DAILY, *CLUSTER)
-    os.kill(await_writing(job, "killed"), signal.SIGKILL)
-    note = expect_local_files(job, "killed")
-    assert "Lost executor" in Path("spark.log").read_text()
+def kill_executor(folder: str) -> str:
+    job = start("events.tsv", folder, *DAILY, *CLUSTER)
+    os.kill(await_writing(job, folder), signal.SIGKILL)
+    note = expect_local_files(job, folder)
+    if "Lost executor" not in Path("spark.log").read_text():
+        raise TooLate
     return note
 
 
+def check_killed() -> str:
+    return in_time(kill_executor, "killed")
+
+
 def check_interrupted() -> str:
+    return in_time(interrupt, "interrupted")
+
+
+def interrupt(folder: str) -> str:
     with Proxy(ENDPOINT) as proxy:
-        job = start("events.tsv", "interrupted", *DAILY, *CLUSTER, AWS_ENDPOINT_URL=proxy.url)
-        await_writing(job, "interrupted")
+        job = start("events.tsv", folder, *DAILY, *CLUSTER, AWS_ENDPOINT_URL=proxy.url)
+        await_writing(job, folder)
         job.send_signal(signal.SIGINT)
-        assert job.wait() == 130 and not proxy.unfinished, proxy.unfinished
-    assert set(objects("interrupted")) <= {"_strata.json"}, objects("interrupted")
+        if job.wait() == 0 or "_SUCCESS" in objects(folder):
+            raise TooLate
+        assert job.returncode == 130 and not proxy.unfinished, proxy.unfinished
+    assert set(objects(folder)) <= {"_strata.json"}, objects(folder)
     assert not list(Path("temporary").glob("strata-*"))
     return "no data file, intermediate file or upload is left"
 
