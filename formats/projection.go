@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/internal/types"
 )
 
 // A Path leads to a column through field indexes: a top-level column, then fields of structs.
@@ -26,6 +28,17 @@ func Find(fields []arrow.Field, name string) (Path, bool) {
 		}
 	}
 	return nil, false
+}
+
+// Field returns the field that the path leads to. It is nullable if a struct above it is.
+func (p Path) Field(fields []arrow.Field) arrow.Field {
+	field := fields[p[0]]
+	for _, i := range p[1:] {
+		outer := field
+		field = types.Children(outer.Type)[i]
+		field.Nullable = field.Nullable || outer.Nullable
+	}
+	return field
 }
 
 // A Projection keeps some fields of a schema or struct, by index, and of each struct among them

@@ -13,7 +13,6 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/parallel"
 	"github.com/strata/strata/internal/suggest"
-	"github.com/strata/strata/internal/types"
 	"github.com/strata/strata/pushdown/expr"
 )
 
@@ -192,7 +191,7 @@ func (s *Scan) choose(fields []arrow.Field, derived []*expr.Expr) error {
 	}
 	var chosen []arrow.Field
 	add := func(name string, path formats.Path) {
-		field, o := fieldAt(fields, path), output{fields: path[1:]}
+		field, o := path.Field(fields), output{fields: path[1:]}
 		if path[0] < own {
 			o = output{slot: s.slotOf(path)}
 		} else {
@@ -271,17 +270,6 @@ func find(fields []arrow.Field, flag, name string) (formats.Path, error) {
 		return nil, formats.Usage("%s: there is no column %q; %s", flag, name, suggest.Hint(name, expr.ColumnNames(fields)))
 	}
 	return path, nil
-}
-
-// fieldAt returns a field, which is nullable if any above it is.
-func fieldAt(fields []arrow.Field, path formats.Path) arrow.Field {
-	field := fields[path[0]]
-	for _, i := range path[1:] {
-		inner := types.Children(field.Type)[i]
-		inner.Nullable = inner.Nullable || field.Nullable
-		field = inner
-	}
-	return field
 }
 
 // namesAlong returns the names of the fields on a path.

@@ -61,7 +61,7 @@ func (s *Scan) sourceOf(c *expr.Column, in *File, schema *arrow.Schema) source {
 			return source{}
 		}
 	}
-	if declared && fieldAt(s.merged.Fields(), c.Path).Metadata.FindKey(formats.SymbolDefaultKey) >= 0 {
+	if declared && c.Path.Field(s.merged.Fields()).Metadata.FindKey(formats.SymbolDefaultKey) >= 0 {
 		return source{} // symbols that the enum does not list become another
 	}
 	return found

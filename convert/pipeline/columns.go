@@ -8,7 +8,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/suggest"
-	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/pushdown/expr"
 )
 
 // A Column is a column of a schema, or a field of a struct in one, under the name that led to it.
@@ -23,30 +23,16 @@ func Find(schema *arrow.Schema, flag string, names ...string) ([]Column, error) 
 	for i, name := range names {
 		path, ok := formats.Find(fields, name)
 		if !ok {
-			return nil, formats.Usage("%s: there is no column %q; %s", flag, name, suggest.Hint(name, dottedNames("", fields)))
+			return nil, formats.Usage("%s: there is no column %q; %s", flag, name, suggest.Hint(name, expr.ColumnNames(fields)))
 		}
 		if slices.Contains(names[:i], name) {
 			return nil, formats.Usage("%s names %q twice", flag, name)
 		}
-		field := fields[path[0]]
-		for _, child := range path[1:] {
-			outer := field
-			field = types.Children(outer.Type)[child]
-			field.Nullable = field.Nullable || outer.Nullable
-		}
+		field := path.Field(fields)
 		field.Name = name
 		found[i] = Column{field, path}
 	}
 	return found, nil
-}
-
-func dottedNames(prefix string, fields []arrow.Field) (names []string) {
-	for _, field := range fields {
-		if names = append(names, prefix+field.Name); field.Type.ID() == arrow.STRUCT {
-			names = append(names, dottedNames(prefix+field.Name+".", types.Children(field.Type))...)
-		}
-	}
-	return names
 }
 
 // Of returns the column's values in a batch, without a new reference.

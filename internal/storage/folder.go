@@ -47,9 +47,6 @@ type Disk interface {
 // IgnoresCase says whether this system's disks, as a rule, take names that differ only in case for the same.
 const IgnoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 
-// IsHidden says whether listings pass over a name.
-func IsHidden(name string) bool { return isHidden(name) }
-
 // Resolve spells a local name from the top and without links, as far as it exists.
 func Resolve(name string) string {
 	if !IsLocal(name) {

@@ -108,14 +108,14 @@ func match(root, pattern string) (files []string, err error) {
 // A hidden name counts only if the pattern spells out its first character.
 func hides(pattern string, path []string) bool {
 	return slices.ContainsFunc(path, func(part string) bool {
-		return isHidden(part) && !slices.ContainsFunc(strings.Split(pattern, "/"), func(p string) bool {
+		return IsHidden(part) && !slices.ContainsFunc(strings.Split(pattern, "/"), func(p string) bool {
 			return p != "" && p[0] == part[0] && doublestar.MatchUnvalidated(p, part)
 		})
 	})
 }
 
-// isHidden says whether a name is bookkeeping, such as _SUCCESS. A key=value folder is not.
-func isHidden(name string) bool {
+// IsHidden says whether a name is bookkeeping, such as _SUCCESS. A key=value folder is not.
+func IsHidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
@@ -136,7 +136,7 @@ func walk(root, name string, above []fs.FileInfo) (files []string, err error) {
 		return nil, fmt.Errorf("%s: %w", name, Cause(err))
 	}
 	for _, child := range children {
-		if isHidden(child.Name()) {
+		if IsHidden(child.Name()) {
 			continue
 		}
 		inside, err := walk(root, path.Join(name, child.Name()), append(above, info))

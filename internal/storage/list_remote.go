@@ -72,7 +72,7 @@ func selects(pattern, file string) bool {
 	parts := strings.Split(file, "/")
 	for n := len(parts); n > 0; n-- {
 		if doublestar.MatchUnvalidated(pattern, strings.Join(parts[:n], "/")) {
-			return !hides(pattern, parts[:n]) && !slices.ContainsFunc(parts[n:], isHidden)
+			return !hides(pattern, parts[:n]) && !slices.ContainsFunc(parts[n:], IsHidden)
 		}
 	}
 	return false
