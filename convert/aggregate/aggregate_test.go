@@ -3,6 +3,7 @@ package aggregate
 import (
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -73,8 +74,12 @@ func TestGroupsAgreeWithAnObviousTwin(t *testing.T) {
 		field := func(name string, of *rapid.Generator[arrow.DataType]) arrow.Field {
 			return arrow.Field{Name: name, Type: of.Draw(t, name), Nullable: true}
 		}
+		keyTypes, isWhole := spec.Type(), rapid.Bool().Draw(t, "whole keys")
+		if isWhole {
+			keyTypes = rapid.SampledFrom(wholeTypes)
+		}
 		table := formattest.Table{Schema: arrow.NewSchema([]arrow.Field{
-			field("a", spec.Type()), field("b", spec.Type()), field("any", spec.Type()),
+			field("a", keyTypes), field("b", keyTypes), field("any", spec.Type()),
 			field("number", rapid.SampledFrom(numbers)), field("float", rapid.Just[arrow.DataType](arrow.PrimitiveTypes.Float64)),
 		}, nil)}
 		for _, rows := range rapid.SliceOfN(rapid.IntRange(0, 100), 0, 8).Draw(t, "batches") {
@@ -117,7 +122,60 @@ func TestGroupsAgreeWithAnObviousTwin(t *testing.T) {
 		states := ordertest.Collect(t, p.StateSchema(), p.Partial(ordertest.RowsOf(table), tight))
 		states.Batches = rapid.Permutation(states.Batches).Draw(t, "states")
 		formattest.Equal(t, roomy, ordertest.Collect(t, p.Schema(), p.Merge(ordertest.RowsOf(states), tight)))
+		for _, budget := range []pipeline.Budget{tight, {Threads: 2}} {
+			if isWhole && keys > 0 {
+				formattest.Equal(t, roomy, ordertest.Collect(t, p.Schema(), p.byTally(ordertest.RowsOf(table), budget)))
+			}
+		}
 	})
+}
+
+var wholeTypes = []arrow.DataType{arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Uint8, arrow.PrimitiveTypes.Int16,
+	arrow.PrimitiveTypes.Uint32, arrow.PrimitiveTypes.Date32, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Uint64}
+
+// Enough rows for many buckets, of which some are overfull, with nulls, and keys that drift or leap.
+func TestManyKeysAgreeWithAMap(t *testing.T) {
+	type key struct{ a, b any }
+	for seed := range uint64(8) {
+		random, table := rand.New(rand.NewPCG(seed, 0)), formattest.FromJSON(t, "a: int64, b: int32, x: int64", "[]")
+		table.Batches = nil
+		counts, sums := map[key]int64{}, map[key]int64{}
+		for batch := range 12 {
+			b := column.NewTable(table.Schema)
+			for ; b.Len < 7000; b.Len++ {
+				k, x := key{random.Int64N(30_000) - 20_000, int64(batch/4 + random.IntN(3))}, random.Int64N(1000)
+				if seed&1 == 1 && random.IntN(4) == 0 {
+					k.a = int64(7)
+				} else if seed&2 == 2 && batch == 11 && b.Len == 0 {
+					k.a = int64(1) << (40 + 5*(seed&4))
+				}
+				column.Push(b.Children[0], k.a.(int64))
+				column.Push(b.Children[2], x)
+				if batch%3 == 1 && random.IntN(10) == 0 {
+					k.b = nil
+					b.Children[1].PushNulls(1)
+				} else {
+					column.Push(b.Children[1], int32(k.b.(int64)))
+				}
+				counts[k], sums[k] = counts[k]+1, sums[k]+x
+			}
+			table.Batches = append(table.Batches, b.Take(table.Schema))
+		}
+		p := planOf(t, table.Schema, []string{"a", "b"}, []string{"count(*)", "sum(x)"}[:1+seed/3%2]...)
+		if !p.suitsTally(table.Batches[:10]) {
+			t.Fatalf("seed %d: the keys are not taken to be many", seed)
+		}
+		budget := pipeline.Budget{Threads: 3, Memory: []int64{0, 2 << 20, 400_000}[seed%3]}
+		rows := ordertest.Collect(t, p.Schema(), p.Run(ordertest.RowsOf(table), budget)).Rows()
+		for i, row := range rows {
+			got := row.([]any)
+			k := key{got[0], got[1]}
+			want := []any{k.a, k.b, counts[k], decimal256.FromI64(sums[k])}[:len(got)]
+			if len(rows) != len(counts) || !formattest.Same(got, want) || i > 0 && ordertest.Compare(rows[i-1].([]any)[:2], got[:2]) >= 0 {
+				t.Fatalf("seed %d: row %d of %d is %v, want %v among %d, in order", seed, i, len(rows), got, want, len(counts))
+			}
+		}
+	}
 }
 
 func TestKeysThatSpanBatches(t *testing.T) {

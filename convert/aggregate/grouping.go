@@ -4,6 +4,8 @@
 // a key, and what is known so far of its aggregates. [Plan.Merge] sorts states by key, joins those of
 // one key, and finishes them. States join to the same result in any order, even sums of floats,
 // so nothing depends on how the rows were shared out or how much memory there was.
+//
+// [Plan.Run] takes both steps, or a shorter way if the keys are many and narrow.
 package aggregate
 
 import (

@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/convert/pipeline"
-	"github.com/strata/strata/convert/sort"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/rowkey"
@@ -18,9 +17,15 @@ import (
 // Merge turns states into results in the order of their keys, within half of the memory. It must be
 // given all the states of a key or none. Without keys there is one result, even of no states.
 func (p *Plan) Merge(states pipeline.Rows, budget pipeline.Budget) pipeline.Rows {
-	sorted := sort.ByLeading(p.states, len(p.keys)).Sort(states, budget)
-	folded := pipeline.Map(sorted, budget.Threads, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return p.fold(batch), nil })
-	return pipeline.Map(p.stitch(folded), budget.Threads, p.finish)
+	return p.results(p.foldEach(p.byKey().Sort(states, budget), budget.Threads), budget.Threads)
+}
+
+func (p *Plan) foldEach(sorted pipeline.Rows, threads int) pipeline.Rows {
+	return pipeline.Map(sorted, threads, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return p.fold(batch), nil })
+}
+
+func (p *Plan) results(folded pipeline.Rows, threads int) pipeline.Rows {
+	return pipeline.Map(p.stitch(folded), threads, p.finish)
 }
 
 // fold takes over a batch of sorted states, and returns one with a single state for each key.

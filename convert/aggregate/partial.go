@@ -73,10 +73,7 @@ func (r *reducer) reduce(batch arrow.RecordBatch) arrow.RecordBatch {
 		r.toPass -= rows
 		return r.pass(batch)
 	}
-	keys := make([]column.View, len(r.keys))
-	for i, key := range r.keys {
-		keys[i] = column.ViewOf(key.Of(batch))
-	}
+	keys := r.keysOf(batch)
 	ids, fresh := r.table.Assign(keys, rows)
 	size := r.table.Size()
 	for i, seen := range r.seen {

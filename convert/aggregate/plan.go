@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/convert/sort"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/types"
@@ -114,9 +115,14 @@ func (p *Plan) StateSchema() *arrow.Schema { return p.states }
 // Keys is the number of key columns.
 func (p *Plan) Keys() int { return len(p.keys) }
 
-// Run takes both steps. The result is in the order of its keys.
-func (p *Plan) Run(rows pipeline.Rows, budget pipeline.Budget) pipeline.Rows {
-	return p.Merge(p.Partial(rows, budget), budget)
+func (p *Plan) byKey() *sort.Order { return sort.ByLeading(p.states, len(p.keys)) }
+
+func (p *Plan) keysOf(batch arrow.RecordBatch) []column.View {
+	keys := make([]column.View, len(p.keys))
+	for i, key := range p.keys {
+		keys[i] = column.ViewOf(key.Of(batch))
+	}
+	return keys
 }
 
 // accumulators has one for each aggregate.

@@ -9,9 +9,11 @@ import (
 	"github.com/strata/strata/internal/column"
 )
 
-// A Batcher copies rows into batches of formats.BatchSize. Where those end depends on the rows
+// A Batcher copies rows into batches of one size. Where those end depends on the rows
 // alone, not on the pieces that they came in.
 type Batcher struct {
+	Size int64 // at first formats.BatchSize
+
 	schema *arrow.Schema
 	emit   Emit
 	table  *column.Buffer
@@ -20,18 +22,18 @@ type Batcher struct {
 
 // NewBatcher returns a batcher that hands its batches to emit.
 func NewBatcher(schema *arrow.Schema, emit Emit) *Batcher {
-	return &Batcher{schema: schema, emit: emit, table: column.NewTable(schema)}
+	return &Batcher{Size: formats.BatchSize, schema: schema, emit: emit, table: column.NewTable(schema)}
 }
 
 // Add copies the rows of a table from one index up to another.
 func (b *Batcher) Add(table *column.View, from, to int) error {
 	for from < to {
-		end, room := to, formats.BatchSize-b.held
+		end, room := to, b.Size-b.held
 		if table.Span(from, to) > room {
 			end = from + sort.Search(to-from, func(n int) bool { return table.Span(from, from+n) >= room })
 		}
 		b.table.Append(table, from, end)
-		if b.held += table.Span(from, end); b.held >= formats.BatchSize {
+		if b.held += table.Span(from, end); b.held >= b.Size {
 			if err := b.Flush(); err != nil {
 				return err
 			}

@@ -65,27 +65,11 @@ func (r *run) sort(ctx context.Context, threads int) []uint64 {
 	return entries
 }
 
-// A wordRange encloses the words of a column's values.
-type wordRange struct {
-	least, most uint64
-	hasNull     bool
-}
-
-func rangeOf(v *column.View) wordRange {
+func rangeOf(v *column.View) rowkey.Range {
 	words := pool.Resize[uint64](nil, v.Len)
 	defer pool.Put(words)
 	rowkey.Words(words, v)
-	least, most := uint64(math.MaxUint64), uint64(0)
-	for row, word := range words {
-		if !v.IsNull(row) {
-			least, most = min(least, word), max(most, word)
-		}
-	}
-	return wordRange{least, most, v.Nulls > 0}
-}
-
-func (a wordRange) union(b wordRange) wordRange {
-	return wordRange{min(a.least, b.least), max(a.most, b.most), a.hasNull || b.hasNull}
+	return rowkey.RangeOf(v, words)
 }
 
 // A segment is some bits of a key column, and their place in the entries of one level.
@@ -112,11 +96,11 @@ func (r *run) layOut() (segments []segment, levels int) {
 		}
 	}
 	for i, words := range r.ranges {
-		if words.hasNull {
+		if words.HasNull {
 			place(segment{column: i, nullFlag: true}, 1)
 		}
-		if words.least < words.most {
-			place(segment{column: i}, bits.Len64(words.most-words.least))
+		if words.Least < words.Most {
+			place(segment{column: i}, bits.Len64(words.Most-words.Least))
 		}
 	}
 	return segments, level + 1
@@ -125,9 +109,9 @@ func (r *run) layOut() (segments []segment, levels int) {
 // origin says how a key's words become digits that count up from zero: as (word ^ flip) - base.
 func (r *run) origin(key int) (base, flip uint64) {
 	if r.descending[key] {
-		return ^r.ranges[key].most, math.MaxUint64
+		return ^r.ranges[key].Most, math.MaxUint64
 	}
-	return r.ranges[key].least, 0
+	return r.ranges[key].Least, 0
 }
 
 // pack adds the digits to a piece's entries of every level.

@@ -76,7 +76,7 @@ func (r *run) copyOut(tables []*column.View, entries []uint64, largest int64, em
 		out.Len = n
 		for i, values := range out.Children {
 			if reading, ok := readings[i]; ok {
-				reading.fill(values, entries[:n])
+				reading.Recover(values, entries[:n])
 				continue
 			}
 			for source, table := range tables {
@@ -92,50 +92,19 @@ func (r *run) copyOut(tables []*column.View, entries []uint64, largest int64, em
 	return nil
 }
 
-// A reading recovers a column's values from the digits of entries, which spares fetching each from
-// wherever its row lies.
-type reading struct {
-	base, flip, mask uint64
-	shift            int
-}
-
-// readings has one for each column of integers or times that the entries hold whole.
-func (r *run) readings() map[int]reading {
+// readings has the digits of each column of integers or times that the entries hold whole.
+// Recovering its values spares fetching each from wherever its row lies.
+func (r *run) readings() map[int]rowkey.Digits {
 	segments, levels := r.layOut()
 	if levels > 1 || !r.fitsWords() {
 		return nil
 	}
-	readings := map[int]reading{}
+	readings := map[int]rowkey.Digits{}
 	for _, s := range segments {
-		key := r.keys[s.column]
-		if shape, _ := column.ShapeOf(key.Type); shape != column.Fixed || arrow.IsFloating(key.Type.ID()) || len(key.Path) > 1 || r.ranges[s.column].hasNull {
-			continue
+		if key := r.keys[s.column]; rowkey.IsWhole(key.Type) && len(key.Path) == 1 && !r.ranges[s.column].HasNull {
+			base, flip := r.origin(s.column)
+			readings[key.Path[0]] = rowkey.Digits{Shift: s.to, Width: s.width, Base: base, Flip: flip}
 		}
-		base, flip := r.origin(s.column)
-		if key.Type.ID() != arrow.UINT64 {
-			flip ^= 1 << 63 // as rowkey.Words did
-		}
-		readings[key.Path[0]] = reading{base, flip, 1<<s.width - 1, s.to}
 	}
 	return readings
-}
-
-func (r reading) fill(b *column.Buffer, entries []uint64) {
-	switch b.Width {
-	case 1:
-		fillFrom[uint8](r, b, entries)
-	case 2:
-		fillFrom[uint16](r, b, entries)
-	case 4:
-		fillFrom[uint32](r, b, entries)
-	default:
-		fillFrom[uint64](r, b, entries)
-	}
-}
-
-func fillFrom[T uint8 | uint16 | uint32 | uint64](r reading, b *column.Buffer, entries []uint64) {
-	values := column.Extend[T](b, len(entries))
-	for i, entry := range entries {
-		values[i] = T((entry>>(r.shift&63)&r.mask + r.base) ^ r.flip)
-	}
 }

@@ -5,7 +5,15 @@ import (
 	"math/bits"
 
 	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/pool"
 )
+
+// Numbers sorts numbers by all but some of their lowest bits.
+func Numbers(numbers []uint64, ignoredBits int) {
+	scratch := pool.Resize[uint64](nil, len(numbers))
+	defer pool.Put(scratch)
+	radix{placeBits: ignoredBits}.sortDigits(numbers, scratch, 1)
+}
 
 // radix sorts entries by their digits, and those that tie by further digits.
 type radix struct {

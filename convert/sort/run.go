@@ -20,7 +20,7 @@ type piece struct {
 	widest  int64         // no row has a larger span
 
 	// If every key fits a word, their ranges; or else each row's key.
-	ranges []wordRange
+	ranges []rowkey.Range
 	keys   rowkey.Keys
 }
 
@@ -75,7 +75,7 @@ func widestRow(v *column.View) (widest int64) {
 type run struct {
 	*Order
 	pieces  []*piece
-	ranges  []wordRange
+	ranges  []rowkey.Range
 	rows    int
 	rowBits int
 	span    int64 // of all the rows
@@ -94,7 +94,7 @@ func (r *run) add(p *piece) {
 		r.ranges = slices.Clone(p.ranges)
 	}
 	for i := range r.ranges {
-		r.ranges[i] = r.ranges[i].union(p.ranges[i])
+		r.ranges[i] = r.ranges[i].Union(p.ranges[i])
 	}
 	const perColumn = 512 // an array, its buffers and its view
 	size := p.table.Size()
@@ -112,8 +112,7 @@ func (r *run) placeBits() int { return r.rowBits + bits.Len(uint(len(r.pieces)))
 func (r *run) hasRoom() bool { return len(r.pieces) < 1<<20 }
 
 func (r *run) pick(entry uint64) column.Pick {
-	place := entry & (1<<r.placeBits() - 1)
-	return column.Pick{Source: int32(place >> r.rowBits), Row: int32(place & (1<<r.rowBits - 1))}
+	return column.PickAt(entry&(1<<r.placeBits()-1), r.rowBits)
 }
 
 // size is the memory that the run takes while it is sorted.

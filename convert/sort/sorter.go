@@ -44,13 +44,7 @@ func (s sorter) sorted(rows pipeline.Rows) pipeline.Rows {
 				return err
 			}
 		}
-		if len(g.disk.runs) == 0 {
-			return g.held.drain(ctx, s.wanted, formats.BatchSize, s.Threads, emit)
-		}
-		if err := g.spill(ctx); err != nil {
-			return err
-		}
-		return g.mergeAll(ctx, emit)
+		return g.drain(ctx, emit)
 	})
 }
 
@@ -118,6 +112,16 @@ func (g *gathering) add(ctx context.Context, p *piece) error {
 	return nil
 }
 
+func (g *gathering) drain(ctx context.Context, emit pipeline.Emit) error {
+	if len(g.disk.runs) == 0 {
+		return g.held.drain(ctx, g.wanted, formats.BatchSize, g.Threads, emit)
+	}
+	if err := g.spill(ctx); err != nil {
+		return err
+	}
+	return g.mergeAll(ctx, emit)
+}
+
 // shed keeps only the wanted rows.
 func (g *gathering) shed(ctx context.Context) error {
 	all := g.held
@@ -153,6 +157,8 @@ func (s *shelf) addRun(write func(pipeline.Emit) error) error {
 		s.largestBlock = max(s.largestBlock, at.Length)
 		return err
 	})
-	s.runs = append(s.runs, spill.Extent{Offset: start, Length: s.Size() - start})
+	if s.Size() > start {
+		s.runs = append(s.runs, spill.Extent{Offset: start, Length: s.Size() - start})
+	}
 	return err
 }

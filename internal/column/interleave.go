@@ -9,6 +9,11 @@ import (
 // A Pick names a row of one of several views.
 type Pick struct{ Source, Row int32 }
 
+// PickAt reads a pick from one number, whose lowest bits are the row.
+func PickAt(place uint64, rowBits int) Pick {
+	return Pick{int32(place >> (rowBits & 63)), int32(place & (1<<(rowBits&63) - 1))}
+}
+
 // Interleave is Gather from several views of one layout.
 func (b *Buffer) Interleave(sources []*View, picks []Pick) {
 	first, n := b.Len, len(picks)

@@ -5,6 +5,10 @@
 //	frame: | length of frame, 8 | CRC-32C of the rest, 8 | rows, 8 | array of each column ... |
 //	array: | rows, 8 | nulls, 8 | for each buffer: length, 8 | bytes ... | array of each child ... |
 //
+// Values of four or eight bytes that lie close together are narrowed to their distances from the least:
+//
+//	| bits in each, 8 | if those are not all: the least, 8 | length, 8 | bytes ... |
+//
 // Numbers are little-endian. Frames are for one job's own use, not for keeping.
 package spill
 
@@ -48,20 +52,30 @@ func Append(dst []byte, batch arrow.RecordBatch) []byte {
 }
 
 func appendArray(dst []byte, v *column.View) []byte {
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(v.Len))
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(v.Nulls))
+	dst = appendWord(appendWord(dst, uint64(v.Len)), uint64(v.Nulls))
 	buffers := [3][]byte{v.Valid, v.Values, pool.Bytes(v.Offsets)}
 	if v.Shape == column.Bytes || v.Shape == column.List {
 		buffers[1], buffers[2] = buffers[2], buffers[1]
 	}
-	for _, buffer := range buffers[:bufferCount[v.Shape]] {
-		dst = binary.LittleEndian.AppendUint64(pool.Grow(dst, len(buffer)+2*word), uint64(len(buffer)))
-		dst = append(append(dst, buffer...), make([]byte, -len(buffer)&(word-1))...)
+	for b, buffer := range buffers[:bufferCount[v.Shape]] {
+		switch {
+		case b == 0 || !mayNarrow(v.Shape, v.Width, v.Len):
+			dst = appendBuffer(dst, buffer)
+		case v.Width == 4:
+			dst = appendNarrowed(dst, column.Values[int32](v), 32)
+		default:
+			dst = appendNarrowed(dst, column.Values[int64](v), 64)
+		}
 	}
 	for i := range v.Children {
 		dst = appendArray(dst, &v.Children[i])
 	}
 	return dst
+}
+
+func appendBuffer(dst, buffer []byte) []byte {
+	dst = appendWord(pool.Grow(dst, len(buffer)+2*word), uint64(len(buffer)))
+	return append(append(dst, buffer...), make([]byte, -len(buffer)&(word-1))...)
 }
 
 var bufferCount = [...]int{column.Null: 1, column.Bool: 2, column.Fixed: 2, column.Bytes: 3, column.List: 2, column.Struct: 1, column.Union: 3}
@@ -122,7 +136,7 @@ func readFull(src io.ReaderAt, dst []byte, offset int64) error {
 	}
 }
 
-// Decode takes over a frame from package pool, and returns a batch that shares its memory.
+// Decode takes over a frame from package pool, and returns a batch that may share its memory.
 func Decode(frame []byte, schema *arrow.Schema) (arrow.RecordBatch, error) {
 	d := decoder{frame: column.Lend(frame)}
 	defer d.frame.Release()
@@ -152,23 +166,39 @@ func (d *decoder) number() uint64 {
 	return binary.LittleEndian.Uint64(d.frame.Bytes()[d.at-word:])
 }
 
-func (d *decoder) buffer() *memory.Buffer {
+func (d *decoder) bytes() []byte {
 	length := d.number()
-	if d.overrun = d.overrun || length > uint64(d.frame.Len()-d.at); d.overrun || length == 0 {
+	if d.overrun = d.overrun || length > uint64(d.frame.Len()-d.at); d.overrun {
 		return nil
 	}
-	buffer := memory.SliceBuffer(d.frame, d.at, int(length))
+	bytes := d.frame.Bytes()[d.at:][:length]
 	d.at += (int(length) + word - 1) &^ (word - 1)
-	return buffer
+	return bytes
+}
+
+func (d *decoder) buffer() *memory.Buffer {
+	start := d.at + word
+	if length := len(d.bytes()); length > 0 {
+		return memory.SliceBuffer(d.frame, start, length)
+	}
+	return nil
 }
 
 func (d *decoder) arrays(fields []arrow.Field) []arrow.ArrayData {
 	arrays := make([]arrow.ArrayData, len(fields))
 	for i, field := range fields {
-		shape, _ := column.ShapeOf(field.Type)
+		shape, width := column.ShapeOf(field.Type)
 		rows, nulls, buffers := d.number(), d.number(), make([]*memory.Buffer, bufferCount[shape])
 		for b := range buffers {
-			if buffers[b] = d.buffer(); buffers[b] == nil && b > 0 {
+			switch {
+			case b == 0 || !mayNarrow(shape, width, int(rows)):
+				buffers[b] = d.buffer()
+			case width == 4:
+				buffers[b] = widen[int32](d, int(rows), 32)
+			default:
+				buffers[b] = widen[int64](d, int(rows), 64)
+			}
+			if buffers[b] == nil && b > 0 {
 				buffers[b] = memory.NewBufferBytes([]byte{})
 			}
 		}

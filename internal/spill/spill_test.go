@@ -3,11 +3,13 @@ package spill
 import (
 	"bytes"
 	"errors"
+	"math"
 	"os"
 	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"pgregory.net/rapid"
 
 	"github.com/strata/strata/formats/formattest"
@@ -36,6 +38,29 @@ func TestBatchesComeBack(t *testing.T) {
 			got.Batches = append(got.Batches, batch)
 		}
 		formattest.Equal(t, want, got)
+	})
+}
+
+func TestCloseValuesAreNarrowed(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := formattest.FromJSON(t, "a: int64, b: int32", "[]")
+		b, width := column.NewTable(want.Schema), rapid.IntRange(0, 64).Draw(t, "width")
+		least := rapid.Int64Range(math.MinInt64, 0).Draw(t, "least")
+		for _, distance := range rapid.SliceOfN(rapid.Uint64(), 100, 300).Draw(t, "distances") {
+			column.Push(b.Children[0], least+int64(distance>>(64-width)))
+			column.Push(b.Children[1], int32(least>>32)+int32(distance>>(64-width/2)))
+			b.Len++
+		}
+		want.Batches = []arrow.RecordBatch{b.Take(want.Schema)}
+		frame := Append(nil, want.Batches[0])
+		if most := 256 + int(want.Batches[0].NumRows())*(width+width/2+2)/8; width <= 48 && len(frame) > most {
+			t.Fatalf("the frame has %d bytes, not at most %d", len(frame), most)
+		}
+		batch, err := Decode(frame, want.Schema)
+		if err != nil {
+			t.Fatal(err)
+		}
+		formattest.Equal(t, want, formattest.Table{Schema: want.Schema, Batches: []arrow.RecordBatch{batch}})
 	})
 }
 

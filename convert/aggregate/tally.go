@@ -1,0 +1,176 @@
+package aggregate
+
+import (
+	"context"
+	"iter"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/convert/sort"
+	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parallel"
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/rowkey"
+)
+
+// A tally groups rows whose keys are integers or times by sorting them. With many keys that beats
+// a hash table, which waits for memory at every row. Each row is stood for by one number, its entry:
+//
+//	| the digits of each key | its part | its row in the part |
+//
+// The last two are left out unless an aggregate has an argument to fetch. Entries are dealt into
+// buckets by their top bits, and each bucket is sorted and folded in cache.
+type tally struct {
+	*Plan
+	layout
+	room, held int64
+	parts      []*part
+	rows       int
+	dealt      []byte // the buckets
+}
+
+// A layout is where the bits of an entry lie.
+type layout struct {
+	ranges []rowkey.Range
+	fields []rowkey.Digits
+	nulls  []uint64 // the digits of null, which is above every value
+
+	rowBits, placeBits, width int
+}
+
+func (p *Plan) newTally(room int64) *tally { return &tally{Plan: p, room: room} }
+
+// add takes over a part, and says whether it could: the entries must still fit a word.
+func (t *tally) add(it *part) bool {
+	if it.keys == nil {
+		return false
+	}
+	l := layout{ranges: slices.Clone(it.ranges), fields: make([]rowkey.Digits, len(t.keys)), nulls: make([]uint64, len(t.keys))}
+	for i, r := range t.ranges {
+		l.ranges[i] = r.Union(it.ranges[i])
+	}
+	if slices.ContainsFunc(t.aggregates, func(a aggregate) bool { return a.argument != nil }) {
+		l.rowBits = max(t.rowBits, bits.Len(uint(it.rows)))
+		l.placeBits = l.rowBits + bits.Len(uint(len(t.parts)))
+	}
+	l.width = l.placeBits
+	for i, r := range slices.Backward(l.ranges) {
+		highest := spanOf(r)
+		if l.nulls[i] = highest; !r.HasNull {
+			highest = max(highest, 1) - 1
+		}
+		l.fields[i] = rowkey.Digits{Shift: l.width, Width: bits.Len64(highest), Base: r.Least}
+		l.width += l.fields[i].Width
+	}
+	if l.width > widestKey {
+		it.free()
+		return false
+	}
+	t.layout, t.parts, t.rows, t.held = l, append(t.parts, it), t.rows+it.rows, t.held+it.size()
+	return true
+}
+
+func (t *tally) isFull() bool { return t.held+int64(t.rows*t.newBuckets().stride) > t.room }
+
+func (t *tally) free() {
+	for _, it := range t.parts {
+		it.free()
+	}
+	pool.Put(t.dealt)
+}
+
+// drain yields the states in the order of their keys, and frees the tally. Those of a batch are
+// distinct.
+func (t *tally) drain(threads int) pipeline.Rows {
+	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
+		all := func(ctx context.Context) iter.Seq2[bucket, error] { return t.deal(ctx, threads) }
+		return func(yield func(arrow.RecordBatch, error) bool) {
+			defer t.free()
+			parallel.FlatMap(ctx, threads+1, 1, all, func(ctx context.Context, b bucket, emit pipeline.Emit) error {
+				return pipeline.Each(ctx, t.foldBucket(b, t.room/int64(4*threads)), emit)
+			})(yield)
+		}
+	}
+}
+
+// foldBucket works in slices if the keys are so uneven that a bucket would not fit the room.
+func (t *tally) foldBucket(b bucket, room int64) pipeline.Rows {
+	const perRow, fewest = 128, 1 << 10
+	most := int(max(room/perRow, fewest))
+	folded := pipeline.Produce(func(_ context.Context, emit pipeline.Emit) error {
+		for entries := range b.entries(most) {
+			sort.Numbers(entries, t.placeBits)
+			if err := emit(t.foldEntries(entries)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if b.rows <= most {
+		return folded
+	}
+	return t.foldEach(t.byKey().Sort(folded, pipeline.Budget{Threads: 1, Memory: max(room, 1)}), 1)
+}
+
+// foldEntries makes a state of each run of sorted entries that have the same key.
+func (t *tally) foldEntries(entries []uint64) arrow.RecordBatch {
+	ids, distinct := pool.Resize[int32](nil, len(entries)), pool.Resize[uint64](nil, len(entries))
+	defer pool.Put(ids)
+	defer pool.Put(distinct)
+	id, last := 0, entries[0]
+	for i, entry := range entries {
+		id += int(-((entry ^ last) >> (t.placeBits & 63)) >> 63)
+		ids[i], distinct[id], last = int32(id), entry, entry
+	}
+	distinct = distinct[:id+1]
+
+	keys := make([]arrow.ArrayData, len(t.keys))
+	for i := range keys {
+		keys[i] = t.keyColumn(i, distinct)
+	}
+	totals := t.start()
+	for i, total := range totals {
+		total.extend(len(distinct))
+		if t.aggregates[i].argument == nil {
+			total.add(&column.View{}, ids)
+			continue
+		}
+		values := t.fetch(i, entries)
+		total.add(new(column.ViewOf(values)), ids)
+		values.Release()
+	}
+	return totals.take(t.states, keys, len(distinct))
+}
+
+func (t *tally) keyColumn(i int, entries []uint64) arrow.ArrayData {
+	b, field := column.New(t.keys[i].Type), t.fields[i]
+	defer b.Free()
+	field.Recover(b, entries)
+	for row := 0; t.ranges[i].HasNull && row < len(entries); row++ {
+		if entries[row]>>field.Shift&(1<<field.Width-1) == t.nulls[i] {
+			clear(b.Values[row*b.Width:][:b.Width])
+			b.SetNull(row)
+		}
+	}
+	return b.Finish()
+}
+
+// fetch returns an aggregate's argument for each entry.
+func (t *tally) fetch(aggregate int, entries []uint64) arrow.ArrayData {
+	memory, sources := pool.Get(8*len(entries)), make([]*column.View, len(t.parts))
+	defer pool.Put(memory)
+	picks := pool.As[column.Pick](memory)
+	for i, entry := range entries {
+		picks[i] = column.PickAt(entry&(1<<t.placeBits-1), t.rowBits)
+	}
+	for i, it := range t.parts {
+		sources[i] = &it.views[aggregate]
+	}
+	values := column.New(t.aggregates[aggregate].argument.Type)
+	defer values.Free()
+	values.Interleave(sources, picks)
+	return values.Finish()
+}
