@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/strata/strata/internal/codec/internal/frame"
 	"github.com/strata/strata/internal/pool"
 )
 
@@ -81,14 +82,21 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 })
 
-func expandZstd(dst, src []byte, limit int) ([]byte, error) {
+func decodeAll(dst, src []byte) ([]byte, error) {
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return dst, err
 	}
-	const slack = 64 // lets the decoder copy in whole vectors up to the end
-	dst = pool.Grow(dst, firstRoom(src, limit)+slack)
-	out, err := decoder.DecodeAll(src, dst)
+	return decoder.DecodeAll(src, dst)
+}
+
+func expandZstd(dst, src []byte, limit int) ([]byte, error) {
+	dst = pool.Grow(dst, firstRoom(src, limit)+frame.Slack)
+	out, ok := frame.Decode(dst, src)
+	var err error
+	if !ok {
+		out, err = decodeAll(dst, src)
+	}
 	switch {
 	case err != nil:
 		// Either damage or too little room. Streaming tells which, and believes no stated size.

@@ -26,13 +26,13 @@ func expectFrames(t *testing.T, src []byte) {
 	t.Helper()
 	for _, appendFrame := range []func(dst, src []byte) []byte{AppendCoded, AppendMatched} {
 		frame := appendFrame([]byte("before"), src)
-		if got, err := decoder.DecodeAll(frame[len("before"):], nil); err != nil || !bytes.Equal(got, src) {
+		if got, err := library.DecodeAll(frame[len("before"):], nil); err != nil || !bytes.Equal(got, src) {
 			t.Fatalf("%d bytes, %.20x..., came back as %d: %v", len(src), src, len(got), err)
 		}
 	}
 }
 
-var decoder, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+var library, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 
 // copies mixes noise and copies of what came before, each of up to so many bits of length.
 func copies(r *rand.Rand, size, noiseBits, copyBits int) []byte {

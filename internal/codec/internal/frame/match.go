@@ -20,6 +20,7 @@ const (
 
 	hashedBytes   = 6
 	mostTableBits = 14
+	multiplier    = 0x4F1BBCDCB7A56463
 
 	// margin is how far from a block's end matching stops, so that loads and copies can be whole words.
 	margin = 32
@@ -27,9 +28,14 @@ const (
 
 // A matcher remembers the last place of each hash, and takes the first match that it finds.
 type matcher struct {
-	src              []byte
-	table            []uint32
-	literals, memory []byte
+	src    []byte
+	table  []uint32
+	memory []byte // behind the sequences
+
+	// Of the block at hand.
+	literals  []byte
+	sequences []sequence
+	pending   int // where the literals after the last sequence begin
 }
 
 func newMatcher(src []byte) matcher {
@@ -53,18 +59,27 @@ func (m *matcher) free() {
 func load(src []byte, at int) uint64 { return binary.LittleEndian.Uint64(src[at : at+8 : at+8]) }
 
 func hash(word uint64) uint64 {
-	return word << (64 - 8*hashedBytes) * 0xCF1BBCDCB7A56463 >> (64 - mostTableBits)
+	return word << (64 - 8*hashedBytes) * multiplier >> (64 - mostTableBits)
 }
 
 // match divides a block into sequences, which are valid until the next call.
 func (m *matcher) match(from, to int) (literals []byte, sequences []sequence) {
-	src, table, mask := m.src[:to], m.table, uint64(len(m.table)-1)
-	literals, sequences = m.literals[:0], pool.As[sequence](m.memory)[:0]
+	if m.literals, m.sequences = m.literals[:0], pool.As[sequence](m.memory)[:0]; hasKernels {
+		matchKernel(m, from, to)
+	} else {
+		m.matchSlowly(from, to)
+	}
+	return append(m.literals, m.src[m.pending:to]...), m.sequences
+}
+
+func (m *matcher) matchSlowly(from, to int) {
+	src, table, mask, literals, sequences := m.src[:to], m.table, uint64(len(m.table)-1), m.literals, m.sequences
 	pending, distance := from, 0 // a block that is stored raw would not pass its distance on
 	for at := max(from, 1); ; {
 		var earlier int
 		if at, earlier = search(src, table, at, pending, distance); earlier < 0 {
-			return append(literals, src[pending:]...), sequences
+			m.literals, m.sequences, m.pending = literals, sequences, pending
+			return
 		}
 		end := at + commonPrefix(src, earlier, at)
 		for at > pending && earlier > 0 && src[at-1] == src[earlier-1] {
@@ -89,7 +104,8 @@ func (m *matcher) match(from, to int) (literals []byte, sequences []sequence) {
 }
 
 // search finds a place from at on whose first four bytes or more came earlier, or returns -1 for that.
-// It tries two places a round, and goes faster the longer it has found nothing.
+// It tries two places a round, and goes faster the longer it has found nothing. The table holds only
+// places before at.
 func search(src []byte, table []uint32, at, pending, distance int) (found, earlier int) {
 	mask := uint64(len(table) - 1)
 	for ; at < len(src)-margin; at += 2 + (at-pending)>>6 {
@@ -98,11 +114,11 @@ func search(src []byte, table []uint32, at, pending, distance int) (found, earli
 		a, b := int(*first), int(*second)
 		*first, *second = uint32(at), uint32(at+1)
 		switch {
-		case uint32(load(src, a)) == uint32(word) && a < at:
+		case uint32(load(src, a)) == uint32(word):
 			return at, a
 		case uint32(load(src, at+2-distance)) == uint32(word>>16) && distance > 0:
 			return at + 2, at + 2 - distance
-		case uint32(load(src, b)) == uint32(word>>8) && b <= at:
+		case uint32(load(src, b)) == uint32(word>>8):
 			return at + 1, b
 		}
 	}

@@ -3,15 +3,23 @@ package frame
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/strata/strata/internal/pool"
 )
 
-// A scale turns a length into a symbol, and extra bits that say where it lies in that symbol's range.
-// Beyond the small lengths, a symbol covers a power of two.
+// A spelling is a length as it is written: a symbol, and extra bits that say where it lies in that
+// symbol's range. An offset has no width, for its symbol is that.
+//
+//	| 8 bits: symbol | 8 bits: width | 16 bits: extra |
+type spelling = uint32
+
+const symbolShift, widthShift = 24, 16
+
+// A scale spells lengths. Beyond the small ones, a symbol covers a power of two.
 type scale struct {
-	small [128]uint8
-	shift uint8 // the symbol of a larger length, less the bits that the length takes
+	small [128]spelling
+	shift uint32 // the symbol of a larger length, less the bits that the length takes
 	bases [symbols]uint32
 	extra [symbols]uint8
 }
@@ -19,30 +27,36 @@ type scale struct {
 func newScale(exact int, extra ...uint8) *scale {
 	s := new(scale)
 	copy(s.extra[exact:], extra)
-	for symbol, base := 0, uint32(0); symbol < exact+len(extra); symbol++ {
-		s.bases[symbol], s.shift = base, uint8(symbol-bits.Len32(base))
-		for i := base; i < uint32(len(s.small)); i++ {
-			s.small[i] = uint8(symbol)
+	for symbol, base := uint32(0), uint32(0); int(symbol) < exact+len(extra); symbol++ {
+		s.bases[symbol], s.shift = base, symbol-uint32(bits.Len32(base))
+		next := base + 1<<s.extra[symbol]
+		for length := base; length < min(next, uint32(len(s.small))); length++ {
+			s.small[length] = s.spellAs(symbol, length)
 		}
-		base += 1 << s.extra[symbol]
+		base = next
 	}
 	return s
 }
 
-func (s *scale) symbol(length uint32) uint8 {
+func (s *scale) spell(length uint32) spelling {
 	if length < uint32(len(s.small)) {
-		return s.small[length] % symbols
+		return s.small[length]
 	}
-	return (uint8(bits.Len32(length)) + s.shift) % symbols
+	return s.spellAs((uint32(bits.Len32(length))+s.shift)%symbols, length)
 }
+
+func (s *scale) spellAs(symbol, length uint32) spelling {
+	return symbol<<symbolShift | uint32(s.extra[symbol])<<widthShift | (length - s.bases[symbol])
+}
+
+func symbolOf(s spelling) uint8 { return uint8(s>>symbolShift) % symbols }
 
 var (
 	literalScale = newScale(16, 1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
 	lengthScale  = newScale(32, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
 )
 
-func offsetSymbol(offset uint32) uint8 { return uint8(bits.Len32(offset|1)-1) % symbols }
-
+// appendSequences spoils the sequences, by spelling them.
 func appendSequences(dst []byte, sequences []sequence) []byte {
 	const tablesAndHeaders, longestSequence = 512, 11
 	dst = pool.Grow(dst, tablesAndHeaders+longestSequence*len(sequences))
@@ -58,11 +72,7 @@ func appendSequences(dst []byte, sequences []sequence) []byte {
 	}
 
 	var t tables
-	for _, s := range sequences {
-		t.literals.counts[literalScale.symbol(s.literals)]++
-		t.offsets.counts[offsetSymbol(s.offset)]++
-		t.lengths.counts[lengthScale.symbol(s.length)]++
-	}
+	t.spell(sequences)
 	const ownTables = 2<<6 | 2<<4 | 2<<2
 	dst = append(dst, ownTables)
 	for _, table := range []*table{&t.literals, &t.offsets, &t.lengths} {
@@ -70,33 +80,49 @@ func appendSequences(dst []byte, sequences []sequence) []byte {
 		dst = table.appendCounts(dst)
 		table.build()
 	}
-	return t.appendStream(dst, sequences)
+	last, out := sequences[len(sequences)-1], dst[:cap(dst)]
+	t.literals.start(symbolOf(last.literals))
+	t.offsets.start(symbolOf(last.offset))
+	t.lengths.start(symbolOf(last.length))
+	if t.stream.at = len(dst); hasKernels {
+		encodeKernel(&t, out, sequences)
+	} else {
+		t.encodeSlowly(out, sequences)
+	}
+	return t.literals.finish(t.offsets.finish(t.lengths.finish(t.stream))).add(1, 1).close(out)
 }
 
-type tables struct{ literals, offsets, lengths table }
+type tables struct {
+	literals, offsets, lengths table
+	stream                     bitWriter
+}
 
-// appendStream writes the sequences from the last to the first, for they are read backwards.
-func (t *tables) appendStream(dst []byte, sequences []sequence) []byte {
-	var (
-		w, out                    = bitWriter{at: len(dst)}, dst[:cap(dst)]
-		literals, lengths         = literalScale, lengthScale
-		last                      = sequences[len(sequences)-1]
-		literalState, offsetState = t.literals.start(literals.symbol(last.literals)), t.offsets.start(offsetSymbol(last.offset))
-		lengthState               = t.lengths.start(lengths.symbol(last.length))
-	)
-	for i := len(sequences) - 1; i >= 0; i-- {
-		s := sequences[i]
-		literal, offset, length := literals.symbol(s.literals), offsetSymbol(s.offset), lengths.symbol(s.length)
-		if i < len(sequences)-1 {
-			w, offsetState = t.offsets.step(w, offsetState, offset)
-			w, lengthState = t.lengths.step(w, lengthState, length)
-			w, literalState = t.literals.step(w, literalState, literal)
-		}
-		w = w.add(s.literals-literals.bases[literal], literals.extra[literal]).flush(out)
-		w = w.add(s.length-lengths.bases[length], lengths.extra[length]).add(s.offset^1<<(offset&31), offset).flush(out)
+// spell replaces each number with its spelling, and counts the symbols.
+func (t *tables) spell(sequences []sequence) {
+	literals, lengths := literalScale, lengthScale
+	for i := range sequences {
+		s := &sequences[i]
+		offset := uint32(bits.Len32(s.offset|1) - 1)
+		literal, length := literals.spell(s.literals), lengths.spell(s.length)
+		s.literals, s.length, s.offset = literal, length, s.offset|offset<<symbolShift
+		t.literals.counts[symbolOf(literal)]++
+		t.offsets.counts[offset%symbols]++
+		t.lengths.counts[symbolOf(length)]++
 	}
-	w = t.literals.finish(t.offsets.finish(t.lengths.finish(w, lengthState), offsetState), literalState)
-	return w.add(1, 1).close(out)
+}
+
+// encodeSlowly writes the sequences from the last to the first, for they are read backwards.
+func (t *tables) encodeSlowly(out []byte, sequences []sequence) {
+	w := t.stream
+	for i, s := range slices.Backward(sequences) {
+		offset := symbolOf(s.offset)
+		if i < len(sequences)-1 {
+			w = t.literals.step(t.lengths.step(t.offsets.step(w, offset), symbolOf(s.length)), symbolOf(s.literals))
+		}
+		w = w.add(s.literals&0xFFFF, uint8(s.literals>>widthShift)).flush(out)
+		w = w.add(s.length&0xFFFF, uint8(s.length>>widthShift)).add(s.offset&(1<<(offset&31)-1), offset).flush(out)
+	}
+	t.stream = w
 }
 
 // A bitWriter is passed by value, so that it stays in registers. It holds 56 bits between flushes.

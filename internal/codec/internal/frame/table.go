@@ -16,6 +16,7 @@ type table struct {
 
 	next  [1 << mostLog]uint16 // states plus their number, in the order of their symbols
 	rules [symbols]rule
+	state uint32
 }
 
 type rule struct {
@@ -81,14 +82,15 @@ func (t *table) appendCounts(dst []byte) []byte {
 // build deals the states out to the symbols as a decoder does.
 func (t *table) build() {
 	var (
-		owners   [1 << mostLog]uint8
-		filled   [symbols]uint32
-		size     = uint32(1) << t.log
-		at, used uint32
+		owners [1 << mostLog]uint8
+		filled [symbols]uint32
+		size   = uint32(1) << t.log
+		used   uint32
+		at     int
 	)
 	for symbol, count := range t.counts {
 		for range count {
-			owners[at], at = uint8(symbol), (at+size/2+size/8+3)&(size-1)
+			owners[at], at = uint8(symbol), nextOwned(at, int(size))
 		}
 		widest := uint32(t.log) - uint32(bits.Len32(max(count, 2)-1)-1)
 		t.rules[symbol] = rule{widest<<16 - count<<widest, used - count}
@@ -100,16 +102,18 @@ func (t *table) build() {
 	}
 }
 
-// start returns a state that stands for a symbol.
-func (t *table) start(symbol uint8) uint32 {
-	return uint32(t.next[t.rules[symbol].first+t.counts[symbol]])
-}
+// nextOwned is the order in which states are dealt out. It comes to each once.
+func nextOwned(at, size int) int { return (at + size>>1 + size>>3 + 3) & (size - 1) }
+
+// start takes a state that stands for a symbol.
+func (t *table) start(symbol uint8) { t.state = uint32(t.next[t.rules[symbol].first+t.counts[symbol]]) }
 
 // step moves to a state of the symbol, and puts out the bits that lead back.
-func (t *table) step(w bitWriter, state uint32, symbol uint8) (bitWriter, uint32) {
-	r := t.rules[symbol%symbols]
+func (t *table) step(w bitWriter, symbol uint8) bitWriter {
+	state, r := t.state, t.rules[symbol%symbols]
 	width := uint8((state + r.width) >> 16)
-	return w.add(state&(1<<(width&31)-1), width), uint32(t.next[uint8(state>>(width&31)+r.first)])
+	t.state = uint32(t.next[uint8(state>>(width&31)+r.first)])
+	return w.add(state&(1<<(width&31)-1), width)
 }
 
-func (t *table) finish(w bitWriter, state uint32) bitWriter { return w.add(state-1<<t.log, t.log) }
+func (t *table) finish(w bitWriter) bitWriter { return w.add(t.state-1<<t.log, t.log) }
