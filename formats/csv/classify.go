@@ -1,6 +1,9 @@
 package csv
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // A classes has a bit for each of 64 bytes, set where the byte is of that class.
 type classes struct {
@@ -27,4 +30,16 @@ func classifyWords(dst []classes, data []byte, delimiter byte) {
 		}
 		dst[i] = c
 	}
+}
+
+// positionsByBits writes the place after each delimiter, and counts them. There must be room in dst
+// for 64 more than that.
+func positionsByBits(dst []uint32, blocks []classes) (n int) {
+	for i := range blocks {
+		for set := blocks[i].delimiter; set != 0; set &= set - 1 {
+			dst[n] = uint32(64*i + 1 + bits.TrailingZeros64(set))
+			n++
+		}
+	}
+	return n
 }

@@ -14,3 +14,13 @@ func classify(dst []classes, data []byte, delimiter byte) {
 	}
 	classifyAVX2(dst, data[:64*len(dst)], delimiter)
 }
+
+//go:noescape
+func positionsBMI(dst []uint32, blocks []classes) int
+
+func positions(dst []uint32, blocks []classes) int {
+	if !cpu.X86.HasBMI1 {
+		return positionsByBits(dst, blocks)
+	}
+	return positionsBMI(dst, blocks)
+}

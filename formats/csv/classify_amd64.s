@@ -49,3 +49,51 @@ next:
 done:
 	VZEROUPPER
 	RET
+
+#define POSITION(n) \
+	TZCNTQ AX, BX \
+	BLSRQ  AX, AX \
+	ADDL   R8, BX \
+	MOVL   BX, (4*n)(DX)
+
+// func positionsBMI(dst []uint32, blocks []classes) int
+TEXT ·positionsBMI(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), DI
+	MOVQ blocks_base+24(FP), SI
+	MOVQ blocks_len+32(FP), CX
+	MOVL $1, R8
+
+block:
+	DECQ    CX
+	JS      done
+	MOVQ    (SI), AX
+	MOVQ    DI, DX
+	POPCNTQ AX, BX
+	LEAQ    (DI)(BX*4), DI
+
+	// They are written in twelves, wanted or not, since a mispredicted branch costs more.
+dozen:
+	POSITION(0)
+	POSITION(1)
+	POSITION(2)
+	POSITION(3)
+	POSITION(4)
+	POSITION(5)
+	POSITION(6)
+	POSITION(7)
+	POSITION(8)
+	POSITION(9)
+	POSITION(10)
+	POSITION(11)
+	ADDQ $48, DX
+	CMPQ DX, DI
+	JCS  dozen
+	ADDL $64, R8
+	ADDQ $40, SI
+	JMP  block
+
+done:
+	SUBQ dst_base+0(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, ret+48(FP)
+	RET

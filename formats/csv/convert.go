@@ -9,6 +9,7 @@ import (
 	"github.com/strata/strata/formats/internal/infer"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/parse"
+	"github.com/strata/strata/internal/pool"
 )
 
 // A run converts a column's cells from some row on, for as long as they are empty or in the
@@ -23,11 +24,12 @@ type cellsOf struct {
 	stride int
 	rows   int
 	gap    uint32
+	dates  *parse.Calendar
 }
 
 func (s *scanner) cellsOf(col int) cellsOf {
 	g := &s.grid
-	return cellsOf{s.dialect, g.data[:cap(g.data)], g.starts[min(col, len(g.starts)):], g.width, g.rows, g.gap(col)}
+	return cellsOf{s.dialect, g.data[:cap(g.data)], g.starts[min(col, len(g.starts)):], g.width, g.rows, g.gap(col), &s.dates}
 }
 
 // at returns a cell as its first bytes, however long it is, and its length.
@@ -40,6 +42,17 @@ func (c *cellsOf) at(row int) (*[parse.Slack]byte, int) {
 func (c *cellsOf) bytes(row int) []byte {
 	first, n := c.at(row)
 	return unsafe.Slice(&first[0], n)
+}
+
+// markEmpty makes null, from some row of a buffer on, those of n cells that are empty. It has no
+// branch, since they are as hard to predict as anything.
+func (c *cellsOf) markEmpty(b *column.Buffer, first, row, n int) {
+	present, starts := pool.Get(n), c.starts[row*c.stride:]
+	for i := range present {
+		present[i] = byte(-(starts[i*c.stride+1] - starts[i*c.stride] - c.gap) >> 31)
+	}
+	b.SetNulls(first, present)
+	pool.Put(present)
 }
 
 // runFor returns the run for a column, or nil if each cell needs its full attention.
@@ -95,10 +108,15 @@ func runOfBools(b *column.Buffer, cells cellsOf, row int) int {
 	out := column.Extend[bool](b, cells.rows-row)
 	for i := range out {
 		cell, n := cells.at(row + i)
-		out[i] = n == 4
-		if n == 0 {
+		const falseWord, trueWord = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32, 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
+		isTrue, want, size := cell[0] == 't', uint64(falseWord), len("false")
+		if isTrue {
+			want, size = trueWord, len("true")
+		}
+		if out[i] = isTrue; n == 0 {
+			out[i] = false
 			b.SetNull(first + i)
-		} else if word := cell[:min(n, 6)]; string(word) != "false" && string(word) != "true" {
+		} else if n != size || (binary.LittleEndian.Uint64(cell[:])^want)<<((64-8*size)&63) != 0 {
 			return row + keep(b, first, i)
 		}
 	}
@@ -113,7 +131,7 @@ func runOfDates(b *column.Buffer, cells cellsOf, row int) int {
 		if n == 0 {
 			out[i] = 0
 			b.SetNull(first + i)
-		} else if m, ok := parse.ISO(cell[:10]); ok && n == 10 {
+		} else if m, ok := cells.dates.ISO(cell[:10]); ok && n == 10 {
 			out[i], _ = m.Days()
 		} else {
 			return row + keep(b, first, i)
@@ -131,7 +149,7 @@ func runOfTimestamps(b *column.Buffer, cells cellsOf, row int) int {
 	out := column.Extend[int64](b, cells.rows-row)
 	for i := range out {
 		cell := cells.bytes(row + i)
-		m, ok := parse.ISO(cell)
+		m, ok := cells.dates.ISO(cell)
 		ticks, exact := m.Ticks(t.Unit)
 		if out[i] = ticks; len(cell) == 0 {
 			b.SetNull(first + i)
@@ -150,40 +168,54 @@ func keep(b *column.Buffer, first, n int) int {
 }
 
 func runOfStrings(b *column.Buffer, cells cellsOf, row int) int {
-	size := 0
-	for i := row; i < cells.rows; i++ {
-		_, n := cells.at(i)
-		size += n
-	}
-	first, used := b.Len, len(b.Values)
-	b.ExtendBytes(0, size+parse.Slack)
-	values, ends := b.Values, b.ExtendOffsets(cells.rows-row)
-	for i := range ends {
-		cell, n := cells.at(row + i)
-		switch {
-		case n == 0:
-			b.SetNull(first + i)
-		case cell[0] == '"' && cells.quotes:
-			used = len(appendUnquoted(values[:used], cells.bytes(row+i)))
-		case n <= parse.Slack:
-			copyShort((*[parse.Slack]byte)(values[used:]), cell)
-			used += n
-		default:
-			used += copy(values[used:], cells.bytes(row+i))
+	first, anyEmpty := b.Len, false
+	ends := b.ExtendOffsets(cells.rows - row)
+	for i := 0; ; i++ {
+		copied, empty := cells.copyShort(b, ends[i:], row+i)
+		if i, anyEmpty = i+copied, anyEmpty || empty; i == len(ends) {
+			break
 		}
-		ends[i] = int32(used)
+		cell := cells.bytes(row + i)
+		if b.Values = pool.Grow(b.Values, len(cell)+column.Short); len(cell) > 0 && cell[0] == '"' && cells.quotes {
+			b.Values = appendUnquoted(b.Values, cell)
+		} else {
+			b.Values, anyEmpty = append(b.Values, cell...), anyEmpty || len(cell) == 0
+		}
+		ends[i] = int32(len(b.Values))
 	}
-	b.Values = values[:used]
+	if anyEmpty {
+		cells.markEmpty(b, first, row, len(ends))
+	}
 	return cells.rows
 }
 
-// copyShort copies by words, which the compiler does not turn into a call.
-func copyShort(dst, src *[parse.Slack]byte) {
-	le := binary.LittleEndian
-	le.PutUint64(dst[0:], le.Uint64(src[0:]))
-	le.PutUint64(dst[8:], le.Uint64(src[8:]))
-	le.PutUint64(dst[16:], le.Uint64(src[16:]))
-	le.PutUint64(dst[24:], le.Uint64(src[24:]))
+// copyShort appends cells for as long as they are short, begin with no quote, and find room.
+// It calls nothing, so its state stays in registers.
+func (c *cellsOf) copyShort(b *column.Buffer, ends []int32, row int) (copied int, anyEmpty bool) {
+	if len(ends) == 0 {
+		return 0, false
+	}
+	_ = c.starts[(row+len(ends)-1)*c.stride+1]
+	var (
+		data, values = unsafe.Pointer(unsafe.SliceData(c.data)), unsafe.Pointer(unsafe.SliceData(b.Values))
+		starts       = unsafe.Pointer(&c.starts[row*c.stride])
+		used, last   = len(b.Values), cap(b.Values) - column.Short
+		stride, gap  = 4 * c.stride, c.gap
+		lessOne      uint32
+	)
+	for at := 0; copied < len(ends); copied, at = copied+1, at+stride {
+		pair := (*[2]uint32)(unsafe.Add(starts, at))
+		cell, n := unsafe.Add(data, pair[0]), pair[1]-pair[0]-gap
+		if n > column.Short || *(*byte)(cell) == '"' || used > last {
+			break
+		}
+		to, from := (*[3][16]byte)(unsafe.Add(values, used)), (*[3][16]byte)(cell)
+		to[0], to[1], to[2] = from[0], from[1], from[2]
+		used += int(n)
+		ends[copied], lessOne = int32(used), lessOne|(n-1)
+	}
+	b.Values = b.Values[:used]
+	return copied, int32(lessOne) < 0
 }
 
 // examine adds a column of the grid to its summary.

@@ -89,11 +89,7 @@ func (s *scanner) findSeparators(n int) (lines, crlfs int, ok bool) {
 		*last = classes{last.delimiter & keep, last.newline & keep, last.carriage & keep, last.quote & keep, last.high & keep}
 	}
 
-	s.grid.starts = pool.Resize(s.grid.starts, n+1+64)
-	starts := s.grid.starts
-	starts[0] = 0
 	var (
-		count    = 1
 		valid    int    // bytes known to be UTF-8
 		inside   uint64 // all ones within quotes
 		stray    uint64
@@ -120,11 +116,12 @@ func (s *scanner) findSeparators(n int) (lines, crlfs int, ok bool) {
 			stray |= misplaced & (^uint64(0) >> max(base+64-n, 0))
 			closed, closedCR = closing>>63, (afterClosing&c.carriage)>>63
 		}
-		ends, afterCR := separators&c.newline, c.carriage<<1|carriage
-		lines += bits.OnesCount64(ends)
-		crlfs += bits.OnesCount64(ends & afterCR)
-		stray |= c.carriage & afterCR
-		mayOpen, carriage = separators>>63, c.carriage>>63
+		ends := separators & c.newline
+		if lines, mayOpen = lines+bits.OnesCount64(ends), separators>>63; c.carriage|carriage != 0 {
+			afterCR := c.carriage<<1 | carriage
+			crlfs += bits.OnesCount64(ends & afterCR)
+			stray, carriage = stray|c.carriage&afterCR, c.carriage>>63
+		}
 
 		for high := c.high; high != 0; high &= high - 1 {
 			if at := base + bits.TrailingZeros64(high); at >= valid {
@@ -134,9 +131,11 @@ func (s *scanner) findSeparators(n int) (lines, crlfs int, ok bool) {
 				}
 			}
 		}
-		count += appendPositions((*[64]uint32)(starts[count:]), uint32(base+1), separators)
+		c.delimiter = separators
 	}
-	s.grid.starts = starts[:count]
+	starts := pool.Resize(s.grid.starts[:0], n+1+64)
+	starts[0] = 0
+	s.grid.starts = starts[:1+positions(starts[1:], s.classes)]
 	return lines, crlfs, stray == 0
 }
 
@@ -148,23 +147,4 @@ func prefixXOR(x uint64) uint64 {
 	x ^= x << 8
 	x ^= x << 16
 	return x ^ x<<32
-}
-
-// appendPositions writes base plus the position of each set bit, and returns their number.
-// It writes in sixes, wanted or not, since a mispredicted branch costs more.
-func appendPositions(dst *[64]uint32, base uint32, set uint64) int {
-	n := bits.OnesCount64(set)
-	next := func() uint32 {
-		at := base + uint32(bits.TrailingZeros64(set))
-		set &= set - 1
-		return at
-	}
-	i := 0
-	for ; i < n && i < 60; i += 6 {
-		dst[i], dst[i+1], dst[i+2], dst[i+3], dst[i+4], dst[i+5] = next(), next(), next(), next(), next(), next()
-	}
-	for ; i < n; i++ {
-		dst[i] = next()
-	}
-	return n
 }

@@ -20,11 +20,7 @@ func runOfNumbers[T int64 | float64](b *column.Buffer, cells *cellsOf, row int, 
 	taken := read(column.Extend[T](b, cells.rows-row), row)
 	if taken < 0 {
 		taken = ^taken
-		for i := range taken {
-			if _, n := cells.at(row + i); n == 0 {
-				b.SetNull(first + i)
-			}
-		}
+		cells.markEmpty(b, first, row, taken)
 	}
 	return row + keep(b, first, taken)
 }

@@ -8,6 +8,11 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
+// naturalsAVX2 is intsAVX2 for four cells at a time, as long as none is negative or empty.
+//
+//go:noescape
+func naturalsAVX2(out []int64, data *byte, starts *uint32, stride int, gap uint32) int
+
 //go:noescape
 func intsAVX2(out []int64, data *byte, starts *uint32, stride int, gap uint32) int
 
@@ -20,7 +25,15 @@ func (c *cellsOf) ints(out []int64, row int) int {
 	if !cpu.X86.HasAVX2 {
 		return c.intsByWords(out, row)
 	}
-	return intsAVX2(out, unsafe.SliceData(c.data), &c.starts[row*c.stride], c.stride, c.gap)
+	bulk := naturalsAVX2(out, unsafe.SliceData(c.data), &c.starts[row*c.stride], c.stride, c.gap)
+	if bulk == len(out) {
+		return bulk
+	}
+	rest := intsAVX2(out[bulk:], unsafe.SliceData(c.data), &c.starts[(row+bulk)*c.stride], c.stride, c.gap)
+	if rest < 0 {
+		return ^(bulk + ^rest)
+	}
+	return bulk + rest
 }
 
 func (c *cellsOf) floats(out []float64, row int) int {

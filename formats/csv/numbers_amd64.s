@@ -168,3 +168,99 @@ done:
 	XORQ R15, R11
 	MOVQ R11, ret+64(FP)
 	RET
+
+// LOAD leaves a cell's place in at, and its length less one in length. R13 gathers those lengths.
+#define LOAD(at, length) \
+	MOVL (R8), at      \
+	MOVL 4(R8), length \
+	ADDQ R9, R8        \
+	SUBL at, length    \
+	SUBL R10, length   \
+	ORL  length, R13
+
+// PAIR turns two cells into digits, joined in fours, and makes lanes of Y6 negative if it cannot.
+// A leading zero is where both the digit and its shuffle are zero, unless that is the last lane.
+#define PAIR(first, firstLength, second, secondLength, x, y) \
+	VMOVDQU     (SI)(first*1), x                   \
+	VINSERTI128 $1, (SI)(second*1), y, y           \
+	VMOVDQU     (R14)(firstLength*1), X2           \
+	VINSERTI128 $1, (R14)(secondLength*1), Y2, Y2  \
+	VPSUBB      Y8, y, y                           \
+	VPSHUFB     Y2, y, y                           \
+	VPOR        y, Y2, Y2                          \
+	VPOR        Y13, Y2, Y2                        \
+	VPCMPEQB    Y7, Y2, Y2                         \
+	VPADDUSB    Y9, y, Y3                          \
+	VPOR        Y2, Y6, Y6                         \
+	VPOR        Y3, Y6, Y6                         \
+	VPMADDUBSW  Y10, y, y                          \
+	VPMADDWD    Y11, y, y
+
+// Sixteen bytes from n on are the shuffle for a cell of n+1 characters.
+DATA shuffles<>+0(SB)/8, $0x8080808080808080
+DATA shuffles<>+8(SB)/8, $0x0080808080808080
+DATA shuffles<>+16(SB)/8, $0x0807060504030201
+DATA shuffles<>+24(SB)/8, $0x000f0e0d0c0b0a09
+GLOBL shuffles<>(SB), RODATA|NOPTR, $32
+
+#define WIDE(value, x, y) \
+	SPLAT(value, x) \
+	VPBROADCASTD x, y
+
+// func naturalsAVX2(out []int64, data *byte, starts *uint32, stride int, gap uint32) int
+TEXT ·naturalsAVX2(SB), NOSPLIT, $0-64
+	MOVQ        out_base+0(FP), DI
+	MOVQ        data+24(FP), SI
+	MOVQ        starts+32(FP), R8
+	MOVQ        stride+40(FP), R9
+	SHLQ        $2, R9
+	MOVL        gap+48(FP), R10
+	INCL        R10
+	LEAQ        shuffles<>(SB), R14
+	WIDE($0x30303030, X8, Y8)
+	WIDE($0x76767676, X9, Y9)
+	WIDE($0x010a010a, X10, Y10)
+	WIDE($0x00010064, X11, Y11)
+	WIDE($0x00012710, X12, Y12)
+	WIDE($100000000, X14, Y14)
+	VPSLLDQ     $15, Y8, Y13
+	VPXOR       Y7, Y7, Y7
+	VPXOR       Y6, Y6, Y6
+	XORL        R13, R13
+	MOVQ        out_len+8(FP), AX
+	ANDQ        $-4, AX
+	LEAQ        (DI)(AX*8), AX
+	VMOVQ       AX, X5
+
+next:
+	VMOVQ     X5, AX
+	CMPQ      DI, AX
+	JEQ       done
+	LOAD(AX, BX)
+	LOAD(CX, DX)
+	LOAD(R11, R12)
+	CMPL      R13, $15
+	JHI       done
+	PAIR(AX, BX, R11, R12, X0, Y0)
+	LOAD(AX, BX)
+	CMPL      R13, $15
+	JHI       done
+	PAIR(CX, DX, AX, BX, X1, Y1)
+	VPMOVMSKB Y6, AX
+	TESTL     AX, AX
+	JNE       done
+	VPACKUSDW Y1, Y0, Y0
+	VPMADDWD  Y12, Y0, Y0
+	VPSRLQ    $32, Y0, Y1
+	VPMULUDQ  Y14, Y0, Y0
+	VPADDQ    Y1, Y0, Y0
+	VMOVDQU   Y0, (DI)
+	ADDQ      $32, DI
+	JMP       next
+
+done:
+	SUBQ out_base+0(FP), DI
+	SHRQ $3, DI
+	MOVQ DI, ret+56(FP)
+	VZEROUPPER
+	RET

@@ -3,6 +3,7 @@ package csv
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -43,6 +44,37 @@ func TestNumberKernels(t *testing.T) {
 					t.Fatalf("%q: taken %v, as %v", cell, ok, out)
 				}
 			}
+		}
+	})
+}
+
+func TestRunsOfIntegersAgreeWithTheirTwin(t *testing.T) {
+	natural, odd := rapid.StringMatching(`0|[1-9]\d{0,15}`), rapid.StringMatching(`-?\d{0,18}|\d{0,9}[ /:.é]\d{0,3}`)
+	rapid.Check(t, func(t *rapid.T) {
+		cells := rapid.SliceOfN(natural, 20, 23).Draw(t, "cells")
+		cells[rapid.IntRange(0, 19).Draw(t, "place")] = odd.Draw(t, "odd")
+		c := &cellsOf{starts: []uint32{0}, stride: 2, rows: len(cells), gap: 1}
+		for _, cell := range cells {
+			c.data = append(c.data, cell+",1\n"...)
+			c.starts = append(c.starts, uint32(len(c.data)-2), uint32(len(c.data)))
+		}
+		c.data = append(c.data, make([]byte, text.Padding)...)
+		got, want := make([]int64, len(cells)), make([]int64, len(cells))
+		if n, twin := c.ints(got, 0), c.intsByWords(want, 0); n != twin || !slices.Equal(got, want) {
+			t.Fatalf("took %d, as %v; want %d, as %v", n, got, twin, want)
+		}
+	})
+}
+
+func TestPositionsAgreeWithTheirTwin(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var blocks []classes
+		for _, set := range rapid.SliceOf(rapid.Uint64()).Draw(t, "sets") {
+			blocks = append(blocks, classes{delimiter: set}, classes{delimiter: ^set})
+		}
+		got, want := make([]uint32, 32*len(blocks)+64), make([]uint32, 32*len(blocks)+64)
+		if got, want = got[:positions(got, blocks)], want[:positionsByBits(want, blocks)]; !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 }

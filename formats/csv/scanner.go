@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/strata/strata/formats/internal/text"
+	"github.com/strata/strata/internal/parse"
 	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/words"
 )
@@ -28,6 +29,7 @@ type scanner struct {
 	copy    []byte
 	origins []int
 	scratch []byte
+	dates   parse.Calendar
 }
 
 var idleScanners = sync.Pool{New: func() any { return new(scanner) }}

@@ -74,11 +74,15 @@ func newTemplate(schema *arrow.Schema, opts formats.WriteOptions, delimiter byte
 		template.Header += string(header) + "\n"
 	}
 	template.Empty = template.Header
+	scalarsAreSafe := guard == nil && !strings.Contains(printedInScalars, separator)
+	if scalarsAreSafe {
+		template.Placer = render.TextPlacer
+	}
 	template.Cells = func(v *column.View) render.Filler {
 		fill := render.TextCells(v)
 		if guard != nil {
 			fill = fill.Then(guard)
-		} else if printsAsScalar(v.Type) && !strings.Contains(printedInScalars, separator) {
+		} else if scalarsAreSafe && printsAsScalar(v.Type) {
 			return fill
 		}
 		return values.quoting(v, fill)

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/strata/strata/formats/internal/infer"
@@ -10,10 +11,13 @@ import (
 )
 
 // A quoter puts quotes around the cells that would not read back without them.
-type quoter struct{ special *render.ByteSet }
+type quoter struct{ special, specialOrBlank *render.ByteSet }
 
 func newQuoter(special string) quoter {
-	return quoter{render.NewByteSet(func(b byte) bool { return strings.IndexByte(special, b) >= 0 })}
+	setOf := func(members string) *render.ByteSet {
+		return render.NewByteSet(func(b byte) bool { return strings.IndexByte(members, b) >= 0 })
+	}
+	return quoter{setOf(special), setOf(special + " \t")}
 }
 
 func (q quoter) appendName(dst, name []byte) []byte {
@@ -36,6 +40,10 @@ func (q quoter) quoting(v *column.View, fill render.Filler) render.Filler {
 	return func(cells *render.Cells, from, to int) int {
 		to = fill(cells, from, to)
 		bare := cells.Text
+		if v.Nulls == 0 && q.specialOrBlank.Skip(bare) == len(bare) && bytes.IndexByte(bare, writtenBOM[0]) < 0 &&
+			!slices.ContainsFunc(cells.Spans, func(s render.Span) bool { return s.Start == s.End }) {
+			return to
+		}
 		special := q.special.Skip(bare)
 		for i, span := range cells.Spans[:to-from] {
 			text := bare[span.Start:span.End]

@@ -62,6 +62,7 @@ type decoder struct {
 	scanner
 	keepOffsets bool
 	cells       int // in the batch so far, counting those that are still to be padded
+	dates       parse.Calendar
 }
 
 // value consumes a value into a node.
@@ -166,7 +167,7 @@ func (d *decoder) spelling(start int) []byte {
 func (d *decoder) fromString(n *node, value []byte) bool {
 	switch {
 	case n.op == opMoment:
-		m, ok := parse.ISO(value)
+		m, ok := d.dates.ISO(value)
 		return ok && infer.PushMoment(n.buf, m, d.keepOffsets)
 	case n.op == opFixed:
 		return n.cell.Push(n.buf, value)

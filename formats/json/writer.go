@@ -30,7 +30,7 @@ func newTemplate(schema *arrow.Schema, opts formats.WriteOptions, array bool) (*
 	if err := render.CheckKeys("", schema.Fields()); err != nil {
 		return nil, err
 	}
-	template := textout.Template{Joints: append(render.Keys(schema.Fields()), "}"), Cells: render.JSONCells}
+	template := textout.Template{Joints: append(render.Keys(schema.Fields()), "}"), Cells: render.JSONCells, Placer: render.JSONPlacer}
 	template.Joints[0] = "{" + template.Joints[0]
 	if opts.Terminal {
 		for i, key := range template.Joints {

@@ -11,6 +11,7 @@ import (
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/vector"
 )
 
 const (
@@ -58,41 +59,24 @@ func (l *leaf) summarize(values *column.Buffer) (s summary) {
 }
 
 func extremes[T byte | int32 | uint32 | int64 | uint64](values []T) (least, greatest []byte) {
-	low, high := values[0], values[0]
-	for ; len(values) >= 4; values = values[4:] {
-		low = min(low, min(min(values[0], values[1]), min(values[2], values[3])))
-		high = max(high, max(max(values[0], values[1]), max(values[2], values[3])))
-	}
-	for _, value := range values {
-		low, high = min(low, value), max(high, value)
-	}
+	low, high := vector.Bounds(values)
 	return pool.Bytes([]T{low}), pool.Bytes([]T{high})
 }
 
 func summarizeFloats[T float32 | float64](values []T, width int) (s summary) {
-	low, high := T(math.Inf(1)), T(math.Inf(-1))
-	for _, value := range values {
-		if value >= low && value <= high {
-			continue
-		}
-		if math.IsNaN(float64(value)) {
-			s.nans++
-		} else {
-			low, high = min(low, value), max(high, value)
-		}
-	}
-	if low > high {
+	low, high, nans := vector.FloatBounds(values)
+	if s.nans = int64(nans); low > high {
 		return s
 	}
 	if s.nans > 0 {
-		high = T(math.Inf(1)) // so that readers who sort NaN last, and ignore its count, keep the page
+		high = math.Inf(1) // so that readers who sort NaN last, and ignore its count, keep the page
 	}
 	// Readers may not tell the zeros apart, so a bound of either encloses both.
-	plain := func(bound T, zeroSign float64) []byte {
+	plain := func(bound, zeroSign float64) []byte {
 		if bound == 0 {
-			bound = T(math.Copysign(0, zeroSign))
+			bound = math.Copysign(0, zeroSign)
 		}
-		return binary.LittleEndian.AppendUint64(nil, floatBits(float64(bound), width))[:width]
+		return binary.LittleEndian.AppendUint64(nil, floatBits(bound, width))[:width]
 	}
 	s.min, s.max, s.minCut, s.maxCut = plain(low, -1), plain(high, +1), low == 0, high == 0
 	return s

@@ -82,22 +82,13 @@ func (v validating) Read(dst *column.Buffer, n int) error {
 		return err
 	}
 	// If the bytes as a whole are valid, so is each string that does not start inside a character.
-	if utf8.Valid(dst.Values[dst.Offsets[first]:]) && startsAtRunes(dst.Values, dst.Offsets[first:]) {
+	if column.AllUTF8(dst.Values, dst.Offsets[first:]) {
 		return nil
 	}
 	for utf8.Valid(columnar.At(dst, first)) {
 		first++
 	}
 	return formats.Corrupt("the string %.40q is not valid UTF-8", columnar.At(dst, first))
-}
-
-func startsAtRunes(text []byte, starts []int32) bool {
-	for _, start := range starts {
-		if uint(start) < uint(len(text)) && !utf8.RuneStart(text[start]) {
-			return false
-		}
-	}
-	return true
 }
 
 func narrow[T int8 | int16 | uint8 | uint16](dst, src *column.Buffer) error {

@@ -1,10 +1,41 @@
 package column
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"unicode/utf8"
+)
+
+// AllUTF8 says whether every string between some offsets is UTF-8: all of them together are, and no
+// cut lies within a character.
+func AllUTF8(values []byte, offsets []int32) bool {
+	values = values[:offsets[len(offsets)-1]]
+	doubtful := skipASCII(values[offsets[0]:])
+	if len(doubtful) == 0 {
+		return true
+	}
+	for _, start := range offsets {
+		if int(start) < len(values) && !utf8.RuneStart(values[start]) {
+			return false
+		}
+	}
+	return utf8.Valid(doubtful)
+}
+
+func skipASCII(text []byte) []byte {
+	const highs = 0x8080808080808080
+	le := binary.LittleEndian
+	for len(text) >= 32 && (le.Uint64(text)|le.Uint64(text[8:])|le.Uint64(text[16:])|le.Uint64(text[24:]))&highs == 0 {
+		text = text[32:]
+	}
+	for len(text) > 0 && text[0] < utf8.RuneSelf {
+		text = text[1:]
+	}
+	return text
+}
 
 // FindInvalidUTF8 returns the first row of a Bytes or Fixed view that is not UTF-8.
 func (v *View) FindInvalidUTF8() (row int, found bool) {
-	if v.Shape == Bytes && utf8.Valid(v.Values) && v.cutBetweenRunes() {
+	if v.Shape == Bytes && AllUTF8(v.Values, v.Offsets) {
 		return 0, false
 	}
 	for row := range v.Len {
@@ -13,13 +44,4 @@ func (v *View) FindInvalidUTF8() (row int, found bool) {
 		}
 	}
 	return 0, false
-}
-
-func (v *View) cutBetweenRunes() bool {
-	for _, start := range v.Offsets {
-		if int(start) < len(v.Values) && !utf8.RuneStart(v.Values[start]) {
-			return false
-		}
-	}
-	return true
 }

@@ -1,6 +1,8 @@
 package column
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/internal/pool"
@@ -75,6 +77,19 @@ func Values[T any](v *View) []T { return pool.As[T](v.Values) }
 // IsNull says whether a row is null. For a union, ask the row's branch.
 func (v *View) IsNull(row int) bool {
 	return v.Nulls > 0 && (v.Valid == nil || v.Valid[row>>3]>>(row&7)&1 == 0)
+}
+
+// FindNulls replaces dst with the places of the nulls among n rows, counted from the first of those.
+func (v *View) FindNulls(dst []int, from, n int) []int {
+	if v.Valid == nil {
+		return dst[:0]
+	}
+	dst, found := slices.Grow(dst[:0], n)[:n], 0
+	for i := range dst {
+		dst[found] = i
+		found += int(^v.Valid[(from+i)>>3] >> ((from + i) & 7) & 1)
+	}
+	return dst[:found]
 }
 
 // Bool returns a row of a Bool view.

@@ -11,7 +11,9 @@ import (
 // Cells are a run of one column's rows, printed. The zero value is ready, and memory is reused.
 type Cells struct {
 	Text  []byte
-	Spans []Span // where in Text each row lies; no two overlap
+	Spans []Span // where in Text each row lies
+
+	nulls []int
 }
 
 // A Span is a range of bytes.
@@ -81,23 +83,31 @@ func (c *Cells) copyStrings(v *column.View, from, to int) {
 
 // quoteStrings searches the bytes of all the rows as one, since few have anything to escape.
 func (c *Cells) quoteStrings(v *column.View, from, to int) {
+	const short = 32
 	text, spans := c.reset(to - from)
+	text = append(text, null...)
 	values, start := v.Values[:v.Offsets[to]], int(v.Offsets[from])
 	special := start + escaped.Skip(values[start:])
 	for i, offset := range v.Offsets[from+1:][:len(spans)] {
 		at, end := len(text), int(offset)
-		switch {
+		switch n := end - start; {
 		case special < end:
 			text = String(text, values[start:end])
 			special = end + escaped.Skip(values[end:])
-		case start == end && v.IsNull(from+i):
-			text = append(text, null...)
+		case n <= short && start+short <= cap(values) && at+2*short <= cap(text):
+			out, in := (*[2 * short]byte)(text[at:at+2*short]), (*[short]byte)(values[start:start+short])
+			first, second := [16]byte(in[:]), [16]byte(in[16:])
+			*(*[16]byte)(out[1:]), *(*[16]byte)(out[17:]) = first, second
+			out[0], out[(n+1)%len(out)], text = '"', '"', text[:at+n+2]
 		default:
 			text = append(append(append(text, '"'), values[start:end]...), '"')
 		}
 		spans[i], start = Span{at, len(text)}, end
 	}
-	c.Text = text
+	c.Text, c.nulls = text, v.FindNulls(c.nulls, from, len(spans))
+	for _, i := range c.nulls {
+		spans[i] = Span{0, len(null)}
+	}
 }
 
 // Then returns a filler that passes each cell through change. It is not quick.

@@ -38,19 +38,15 @@ func extend(dst []byte, n int) (grown, room []byte) {
 	return dst, dst[len(dst):][:n]
 }
 
-// fours holds the four digits of each index, a byte each, the first digit lowest.
-var fours [10000]uint32
-
-func init() {
-	for n := range uint32(len(fours)) {
-		fours[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
-	}
-}
-
-// spread gives the eight digits of n < 1e8 a byte each, the first digit lowest.
+// spread gives the eight digits of n < 1e8 a byte each, the first digit lowest. It divides by 10000,
+// then both halves at once by 100, and then the quarters by 10.
 func spread(n uint64) uint64 {
-	high := n * 109951163 >> 40 // n / 10000, in this range
-	return uint64(fours[high]) | uint64(fours[n-high*10000])<<32
+	high := n * 109951163 >> 40
+	n = n<<32 + high - high*(10000<<32)
+	high = n * 5243 >> 19 & 0x7F_0000007F
+	n = n<<16 + high - high*(100<<16)
+	high = n * 103 >> 10 & 0x000F_000F_000F_000F
+	return n<<8 + high - high*(10<<8)
 }
 
 // putLeading writes spread digits without their leading zeros, and counts them: one at least.

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/vector"
 )
 
 // A Range encloses the words of a column's values. Least is above Most if there are none.
@@ -16,19 +17,17 @@ type Range struct {
 
 // RangeOf measures a view, given its Words.
 func RangeOf(v *column.View, words []uint64) Range {
-	least, most := uint64(math.MaxUint64), uint64(0)
-	if v.Nulls == 0 {
-		for _, word := range words {
-			least, most = min(least, word), max(most, word)
-		}
+	if v.Nulls == 0 && len(words) > 0 {
+		least, most := vector.Bounds(words)
 		return Range{least, most, false}
 	}
+	least, most := uint64(math.MaxUint64), uint64(0)
 	for row, word := range words {
 		if !v.IsNull(row) {
 			least, most = min(least, word), max(most, word)
 		}
 	}
-	return Range{least, most, true}
+	return Range{least, most, v.Nulls > 0}
 }
 
 // Union encloses both ranges.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/types"
+	"github.com/strata/strata/internal/vector"
 )
 
 const signBit = 1 << 63
@@ -55,7 +56,7 @@ func Words(dst []uint64, v *column.View) {
 	case id == arrow.UINT8:
 		signedWords[uint8](dst, v)
 	case v.Width == 8:
-		signedWords[int64](dst, v)
+		vector.Offset(dst, column.Values[uint64](v), signBit)
 	case v.Width == 4:
 		signedWords[int32](dst, v)
 	case v.Width == 2:
@@ -65,7 +66,7 @@ func Words(dst []uint64, v *column.View) {
 	}
 }
 
-func signedWords[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](dst []uint64, v *column.View) {
+func signedWords[T int8 | int16 | int32 | uint8 | uint16 | uint32](dst []uint64, v *column.View) {
 	for row, value := range column.Values[T](v)[:len(dst)] {
 		dst[row] = uint64(value) ^ signBit
 	}

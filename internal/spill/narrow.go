@@ -9,6 +9,7 @@ import (
 
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/vector"
 )
 
 // fewestNarrowed values repay the words that describe them.
@@ -21,19 +22,14 @@ func mayNarrow(shape column.Shape, width, rows int) bool {
 
 // appendNarrowed writes values as their distances from the least, if that saves a quarter.
 func appendNarrowed[T int32 | int64](dst []byte, values []T, whole int) []byte {
-	least, most := values[0], values[0]
-	for _, value := range values {
-		least, most = min(least, value), max(most, value)
-	}
+	least, most := vector.Bounds(values)
 	width := max(bits.Len64(uint64(most)-uint64(least)), 1)
 	if width > whole*3/4 {
 		return appendBuffer(appendWord(dst, uint64(whole)), pool.Bytes(values))
 	}
 	distances := pool.Resize[T](nil, len(values))[:len(values)]
 	defer pool.Put(distances)
-	for i, value := range values {
-		distances[i] = value - least
-	}
+	vector.Offset(distances, values, -least)
 	size := packedSize(len(values), width)
 	dst = appendWord(appendWord(appendWord(dst, uint64(width)), uint64(least)), uint64(size))
 	dst = pool.Resize(dst, len(dst)+size)
@@ -56,9 +52,7 @@ func widen[T int32 | int64](d *decoder, rows int, whole uint64) *memory.Buffer {
 	}
 	values := pool.Resize[T](nil, rows)
 	bitpack.Unpack(values, packed, uint(width))
-	for i := range values {
-		values[i] += least
-	}
+	vector.Offset(values, values, least)
 	return column.Lend(values)
 }
 

@@ -3,7 +3,9 @@ package columnar
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -111,30 +113,21 @@ func (k key) hash() uint64 {
 	return (a ^ b) * golden
 }
 
-// internArrays makes all the keys first: the tighter the loop that looks them up, the more of its
-// cache misses overlap.
+// internArrays makes all the keys first, and then looks them up.
 func (in *Interner) internArrays(indexes []int32, values *column.Buffer) bool {
-	memory := pool.Get(16 * values.Len)
+	memory, misses := pool.Get(16*values.Len), pool.Resize[int32](nil, values.Len)
 	defer pool.Put(memory)
+	defer pool.Put(misses)
 	keys := pool.As[key](memory)
 	anyLong := makeKeys(keys, values)
-	for done := 0; ; done++ {
-		known, slot := in.findKeys(indexes[done:], keys[done:])
-		if done += known; done == len(keys) {
-			break
+	for _, i := range in.guess(indexes, keys, misses) {
+		index, slot := in.find(keys[i])
+		if index < 0 {
+			if index = int32(in.Entries.Len); !in.add(keys[i], At(values, int(i)), slot) {
+				return false
+			}
 		}
-		value := At(values, done)
-		if !in.admits(keys[done].hash(), slot, len(value)+4) {
-			return false
-		}
-		indexes[done] = int32(in.Entries.Len)
-		in.keys = append(pool.Grow(in.keys, 2), keys[done].low, keys[done].high)
-		if in.Entries.Shape == column.Bytes {
-			in.Entries.PushBytes(value)
-		} else {
-			copy(in.Entries.ExtendBytes(1, len(value)), value)
-		}
-		in.occupy(slot)
+		indexes[i] = index
 	}
 	// Two long values with one hash are too rare to deserve more than the end of the dictionary.
 	for i := 0; anyLong && i < len(keys); i++ {
@@ -148,7 +141,13 @@ func (in *Interner) internArrays(indexes []int32, values *column.Buffer) bool {
 func makeKeys(keys []key, values *column.Buffer) (anyLong bool) {
 	raw, offsets, start := values.Values, values.Offsets, startOf(values)
 	var padded [16]byte
-	for i := range keys {
+	for i := 0; i < len(keys); i++ {
+		if values.Width == 0 {
+			if i += makeShortKeys(keys[i:], raw, offsets[i:]); i == len(keys) {
+				break
+			}
+			start = int(offsets[i])
+		}
 		n := values.Width
 		if n == 0 {
 			n = int(offsets[i+1]) - start
@@ -168,23 +167,60 @@ func makeKeys(keys []key, values *column.Buffer) (anyLong bool) {
 	return anyLong
 }
 
-// findKeys is findWords for keys.
-func (in *Interner) findKeys(indexes []int32, keys []key) (found int, free uint64) {
+// makeShortKeys goes on for as long as values are short and far from the end.
+func makeShortKeys(keys []key, raw []byte, offsets []int32) int {
+	start := uint(offsets[0])
+	for i, end := range offsets[1:][:len(keys)] {
+		n := uint(end) - start
+		if n >= 16 || start+16 > uint(len(raw)) {
+			return i
+		}
+		word, mask := (*[2]uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(raw)), start)), &shortMasks[n]
+		keys[i], start = key{word[0] & mask[0], word[1]&mask[1] | uint64(n)<<56}, uint(end)
+	}
+	return len(keys)
+}
+
+// guess gives each key the entry in its first slot, and returns the places where that is wrong.
+// The tighter a loop, and the fewer its branches, the more of its cache misses overlap.
+func (in *Interner) guess(indexes []int32, keys []key, misses []int32) []int32 {
 	slots, entries, shift := in.slots, pool.As[key](pool.Bytes(in.keys)), in.shift&63
-	indexes = indexes[:len(keys)]
+	indexes, misses = indexes[:len(keys)], misses[:len(keys)]
 	for i, k := range keys {
-		for slot := k.hash() >> shift; ; slot = (slot + 1) & uint64(len(slots)-1) {
-			index := slots[slot] - 1
-			if uint(index) >= uint(len(entries)) {
-				return i, slot
-			}
-			if entries[index] == k {
-				indexes[i] = index
-				break
-			}
+		indexes[i] = max(slots[k.hash()>>shift]-1, 0)
+	}
+	if len(entries) == 0 {
+		entries = []key{{high: math.MaxUint64}} // which no value has
+	}
+	wrong := 0
+	for i, index := range indexes {
+		difference := (entries[index].low ^ keys[i].low) | (entries[index].high ^ keys[i].high)
+		misses[wrong] = int32(i)
+		wrong += int((difference | -difference) >> 63)
+	}
+	return misses[:wrong]
+}
+
+// find returns a key's entry, or else -1 and a free slot.
+func (in *Interner) find(k key) (index int32, free uint64) {
+	for slot := k.hash() >> (in.shift & 63); ; slot = (slot + 1) & uint64(len(in.slots)-1) {
+		if index = in.slots[slot] - 1; index < 0 || in.keys[2*index] == k.low && in.keys[2*index+1] == k.high {
+			return index, slot
 		}
 	}
-	return len(keys), 0
+}
+
+func (in *Interner) add(k key, value []byte, slot uint64) bool {
+	if !in.admits(k.hash(), slot, len(value)+4) {
+		return false
+	}
+	if in.keys = append(pool.Grow(in.keys, 2), k.low, k.high); in.Entries.Shape == column.Bytes {
+		in.Entries.PushBytes(value)
+	} else {
+		copy(in.Entries.ExtendBytes(1, len(value)), value)
+	}
+	in.occupy(slot)
+	return true
 }
 
 // admits says whether an entry of that size may go in a free slot.

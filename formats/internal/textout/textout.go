@@ -32,8 +32,9 @@ type Template struct {
 	Trailer string   // after the last row
 	Empty   string   // the whole file, if it has no rows
 
-	// Cells prints a column.
-	Cells func(*column.View) render.Filler
+	// Cells prints a column, unless Placer is set and returns one for it.
+	Cells  func(*column.View) render.Filler
+	Placer func(*column.View) render.Placer
 }
 
 var codecs = map[string]codec.Kind{
@@ -102,38 +103,45 @@ func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit,
 	return w.compress(text)
 }
 
-// Rows are printed a block at a time: each column in a tight loop of its own, and then, while
-// the cells are still in cache, woven into lines.
+// Rows are printed a block at a time, which stays in cache while each column passes over it.
 const (
 	blockCells   = 2048
 	minBlockRows = 16
 )
 
-var blocks = sync.Pool{New: func() any { return new([]render.Cells) }}
+var looms = sync.Pool{New: func() any { return new(loom) }}
 
 // appendBatch appends the rows of a batch that has firstRow others before it in the file.
 func (w *writer) appendBatch(text []byte, batch arrow.RecordBatch, firstRow int64) ([]byte, error) {
 	table := column.TableOf(batch)
-	fillers := make([]render.Filler, len(table.Children))
+	l, fillers := looms.Get().(*loom), make([]render.Filler, len(table.Children))
+	defer looms.Put(l)
+	l.placers, l.cells = make([]render.Placer, len(fillers)), slices.Grow(l.cells[:0], len(fillers))[:len(fillers)]
+	defer clear(l.placers)
 	for i := range fillers {
-		fillers[i] = w.template.Cells(&table.Children[i])
+		if w.template.Placer != nil {
+			l.placers[i] = w.template.Placer(&table.Children[i])
+		}
+		if l.placers[i] == nil {
+			fillers[i] = w.template.Cells(&table.Children[i])
+		}
 	}
-	scratch := blocks.Get().(*[]render.Cells)
-	defer blocks.Put(scratch)
-	*scratch = slices.Grow((*scratch)[:0], len(fillers))[:len(fillers)]
-	block := *scratch
 
-	text = pool.Grow(text, table.Len*w.joints.size+int(table.Size()*5/4)) // enough, as a rule
-	step := max(blockCells/(len(block)+1), minBlockRows)
+	step := max(blockCells/(len(fillers)+1), minBlockRows)
+	gaps := min(step, table.Len) * len(fillers) * render.Widest
+	text = pool.Grow(text, table.Len*w.joints.size+int(table.Size()*5/4)+gaps) // enough, as a rule
 	for from := 0; from < table.Len; from += step {
 		to := min(from+step, table.Len)
 		for i, fill := range fillers {
-			if row := fill(&block[i], from, to); row < to {
+			if fill == nil {
+				continue
+			}
+			if row := fill(&l.cells[i], from, to); row < to {
 				return nil, fmt.Errorf("row %d, column %q: a value of the JSON type is not valid JSON",
 					firstRow+int64(row)+1, w.schema.Field(i).Name)
 			}
 		}
-		text = w.joints.weave(text, block, to-from)
+		text = l.weave(text, w.joints, from, to-from)
 	}
 	return text, nil
 }

@@ -13,6 +13,12 @@ import (
 // shortString is the longest string that is copied as one block of that size.
 const shortString = 48
 
+// moveShort copies by thirds, since for a larger move the compiler calls memmove.
+func moveShort(dst, src *[shortString]byte) {
+	to, from := (*[3][shortString / 3]byte)(unsafe.Pointer(dst)), (*[3][shortString / 3]byte)(unsafe.Pointer(src))
+	to[0], to[1], to[2] = from[0], from[1], from[2]
+}
+
 // run reads a value for each step. It takes the usual values itself, where buffers have room for
 // them, and leaves the others to readValue. Padded is the input with its slack, which a value may
 // stray into: that is noticed before the next one is read.
@@ -70,7 +76,7 @@ func (d *Decoder) run(steps []readStep, padded []byte) {
 				break
 			}
 			if into := b.Values[used : used+length+shortString]; length <= shortString {
-				*(*[shortString]byte)(into) = [shortString]byte(next[size:])
+				moveShort((*[shortString]byte)(into), (*[shortString]byte)(next[size:]))
 			} else {
 				copy(into, padded[at-length:at])
 			}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -202,28 +201,9 @@ func (d *Decoder) Batch() arrow.RecordBatch {
 // Free gives the decoder's buffers back.
 func (d *Decoder) Free() { d.table.Free() }
 
-// check says whether the strings that are new are UTF-8: all of them together, and no cut within a character.
+// check says whether the strings that are new are UTF-8.
 func (t *text) check() bool {
-	starts, values := t.buf.Offsets[t.checked:], t.buf.Values
+	starts := t.buf.Offsets[t.checked:]
 	t.checked = t.buf.Len
-	if isASCII(values[starts[0]:]) {
-		return true
-	}
-	for _, start := range starts {
-		if int(start) < len(values) && !utf8.RuneStart(values[start]) {
-			return false
-		}
-	}
-	return utf8.Valid(values[starts[0]:])
-}
-
-func isASCII(text []byte) bool {
-	var seen uint64
-	for ; len(text) >= 32; text = text[32:] {
-		seen |= le.Uint64(text) | le.Uint64(text[8:]) | le.Uint64(text[16:]) | le.Uint64(text[24:])
-	}
-	for _, b := range text {
-		seen |= uint64(b)
-	}
-	return seen&continuations == 0
+	return column.AllUTF8(t.buf.Values, starts)
 }

@@ -117,7 +117,7 @@ func (e *Encoder) run(dst []byte, steps []writeStep, row int) []byte {
 			from, to := int(s.offsets[row]), int(s.offsets[row+1])
 			if to-from <= shortString && from+shortString <= len(s.values) {
 				into[0] = byte(2 * (to - from))
-				*(*[shortString]byte)(into[1:]) = [shortString]byte(s.values[from:])
+				moveShort((*[shortString]byte)(into[1:]), (*[shortString]byte)(s.values[from:]))
 				dst = dst[:at+1+to-from]
 			} else {
 				dst = AppendBytes(pool.Grow(dst[:at], to-from+Slack), s.values[from:to])

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/vector"
 )
 
 const (
@@ -109,10 +110,7 @@ func widthFor(size int) int {
 }
 
 func (e *encoder) uneven(run []int64) {
-	low, high := run[0], run[0]
-	for _, v := range run {
-		low, high = min(low, v), max(high, v)
-	}
+	low, high := vector.Bounds(run)
 	width := widthFor(bits.Len64(e.sign.encode(low) | e.sign.encode(high)))
 	size := packedSize(len(run), width)
 

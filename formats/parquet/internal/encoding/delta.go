@@ -9,6 +9,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/vector"
 )
 
 // deltas decodes DELTA_BINARY_PACKED. A copy of one reads ahead without moving the original.
@@ -139,7 +140,8 @@ func AppendDeltas[T integer](dst []byte, values []T) []byte {
 	var block [deltaBlock]T
 	for ; len(values) > 1; values = values[min(deltaBlock, len(values)-1):] {
 		n := min(deltaBlock, len(values)-1)
-		base := differences(block[:n], values)
+		vector.Subtract(block[:n], values[1:], values)
+		base, _ := vector.Bounds(block[:n])
 		for i := n; i < deltaBlock; i++ {
 			block[i] = base
 		}
@@ -147,33 +149,11 @@ func AppendDeltas[T integer](dst []byte, values []T) []byte {
 		widths := len(dst)
 		dst = append(pool.Grow(dst, deltaMiniblocks), make([]byte, deltaMiniblocks)...)
 		for m := 0; m*deltaMiniblock < n; m++ {
-			miniblock := (*[deltaMiniblock]T)(block[m*deltaMiniblock:])
-			width := lower(miniblock, base)
+			miniblock := block[m*deltaMiniblock:][:deltaMiniblock]
+			width := min(bits.Len64(uint64(vector.Offset(miniblock, miniblock, -base))), 8*int(unsafe.Sizeof(base)))
 			dst[widths+m] = byte(width)
-			dst = appendPacked(dst, miniblock[:], width)
+			dst = appendPacked(dst, miniblock, width)
 		}
 	}
 	return dst
-}
-
-// differences fills dst with the steps from each value to the next, and returns the least.
-func differences[T integer](dst, values []T) T {
-	previous, least := values[0], values[1]-values[0]
-	for i, value := range values[1:][:len(dst)] {
-		dst[i] = value - previous
-		least = min(least, value-previous)
-		previous = value
-	}
-	return least
-}
-
-// lower subtracts base from each delta, and returns the bits that the results need.
-func lower[T integer](deltas *[deltaMiniblock]T, base T) int {
-	var seen T
-	for i := 0; i < deltaMiniblock; i += 4 {
-		a, b, c, d := deltas[i]-base, deltas[i+1]-base, deltas[i+2]-base, deltas[i+3]-base
-		deltas[i], deltas[i+1], deltas[i+2], deltas[i+3] = a, b, c, d
-		seen |= a | b | c | d
-	}
-	return min(bits.Len64(uint64(seen)), 8*int(unsafe.Sizeof(seen)))
 }

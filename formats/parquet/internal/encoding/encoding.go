@@ -8,6 +8,7 @@ package encoding
 import (
 	"encoding/binary"
 	"fmt"
+	"unsafe"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/parquet/internal/meta"
@@ -89,9 +90,13 @@ func moveArray(dst, src []byte, n int) {
 		copy(dst[:n], src[:n])
 		return
 	}
-	dst, src = dst[:Slack], src[:Slack]
-	*(*[16]byte)(dst) = [16]byte(src)
-	*(*[16]byte)(dst[16:]) = [16]byte(src[16:])
+	moveSlack(unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src)))
+}
+
+// moveSlack copies by halves, since for a larger move the compiler calls memmove.
+func moveSlack(dst, src unsafe.Pointer) {
+	to, from := (*[2][Slack / 2]byte)(dst), (*[2][Slack / 2]byte)(src)
+	to[0], to[1] = from[0], from[1]
 }
 
 // borrow takes n integers from the pool.

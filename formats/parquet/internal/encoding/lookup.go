@@ -1,6 +1,8 @@
 package encoding
 
 import (
+	"unsafe"
+
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
@@ -122,30 +124,33 @@ func gather[T any](dst *column.Buffer, raw []byte, indexes []int32) bool {
 	return true
 }
 
+// gatherArrays first finds the entries, and then copies them: the tighter a loop, the more of its
+// cache misses overlap. It spoils the indexes.
 func (d *Dictionary) gatherArrays(dst *column.Buffer, indexes []int32) {
-	room := len(indexes) * d.longest
+	first := dst.Len
+	ends, starts, end := dst.ExtendOffsets(len(indexes))[:len(indexes)], indexes, len(dst.Values)
+	offsets := unsafe.Pointer(unsafe.SliceData(d.entries.Offsets))
+	for i, index := range indexes {
+		span := (*[2]int32)(unsafe.Add(offsets, 4*int(index)))
+		end += int(span[1] - span[0])
+		starts[i], ends[i] = span[0], int32(end)
+	}
+	dst.Values = pool.Grow(dst.Values, end-len(dst.Values)+Slack)[:end]
+	places := dst.Offsets[first:][:len(starts)]
 	if d.longest > Slack {
-		room = int(d.sizeOf(indexes))
+		for i, start := range starts {
+			moveArray(dst.Values[places[i]:], d.entries.Values[start:], int(ends[i]-places[i]))
+		}
+		return
 	}
-	end := int32(len(dst.Values))
-	out := pool.Grow(dst.Values, room+Slack)
-	out = out[:cap(out)]
-	entries, offsets := d.entries.Values[:cap(d.entries.Values)], d.entries.Offsets
-	ends := dst.ExtendOffsets(len(indexes))[:len(indexes)]
+	out, entries := unsafe.Pointer(unsafe.SliceData(dst.Values)), unsafe.Pointer(unsafe.SliceData(d.entries.Values))
 	if d.longest <= 16 {
-		for i, index := range indexes {
-			start := offsets[index]
-			*(*[16]byte)(out[end : end+16]) = [16]byte(entries[start : start+16])
-			end += offsets[index+1] - start
-			ends[i] = end
+		for i, start := range starts {
+			*(*[16]byte)(unsafe.Add(out, places[i])) = *(*[16]byte)(unsafe.Add(entries, start))
 		}
-	} else {
-		for i, index := range indexes {
-			start, size := offsets[index], offsets[index+1]-offsets[index]
-			moveArray(out[end:], entries[start:], int(size))
-			end += size
-			ends[i] = end
-		}
+		return
 	}
-	dst.Values = out[:end]
+	for i, start := range starts {
+		moveSlack(unsafe.Add(out, places[i]), unsafe.Add(entries, start))
+	}
 }

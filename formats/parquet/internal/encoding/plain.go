@@ -2,6 +2,7 @@ package encoding
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
@@ -76,29 +77,41 @@ func (p *plainArrays) span(n int) int {
 func (p *plainArrays) Size(n int) int64 { return int64(max(p.span(n)-4*n, 0)) }
 
 func (p *plainArrays) Read(dst *column.Buffer, n int) error {
-	src := p.rest
-	if 4*n > len(src) {
+	if 4*n > len(p.rest) {
 		return errShort
 	}
-	values, ends := dst.Values, dst.ExtendOffsets(n)
-	for i := range ends {
-		if len(src) < 4 {
-			return errShort
+	for ends := dst.ExtendOffsets(n); ; ends = ends[1:] {
+		if ends = ends[p.readShort(dst, ends):]; len(ends) == 0 {
+			return nil
 		}
-		size, used := int(binary.LittleEndian.Uint32(src)), len(values)
-		if size > len(src)-4 {
-			return errShort
+		src := p.rest
+		if err := p.Skip(1); err != nil {
+			return err
 		}
-		if size > cap(values)-used {
-			values = pool.Grow(values, size)
-			dst.Values = values
-		}
-		values = values[:used+size]
-		moveArray(values[used:], src[4:], size)
-		ends[i], src = int32(used+size), src[4+size:]
+		value := src[4 : len(src)-len(p.rest)]
+		dst.Values = append(pool.Grow(dst.Values, len(value)), value...)
+		ends[0] = int32(len(dst.Values))
 	}
-	dst.Values, p.rest = values, src
-	return nil
+}
+
+// readShort reads values for as long as they are short and both buffers have room to spare.
+// It calls nothing, so its state stays in registers.
+func (p *plainArrays) readShort(dst *column.Buffer, ends []int32) (read int) {
+	const short = 2 * Slack
+	src, values := unsafe.Pointer(unsafe.SliceData(p.rest)), unsafe.Pointer(unsafe.SliceData(dst.Values))
+	at, lastAt, used, lastUsed := 0, len(p.rest)-4-short, len(dst.Values), cap(dst.Values)-short
+	for ; read < len(ends) && at < lastAt && used < lastUsed; read++ {
+		size := int(*(*uint32)(unsafe.Add(src, at)))
+		if size > short {
+			break
+		}
+		moveSlack(unsafe.Add(values, used), unsafe.Add(src, at+4))
+		moveSlack(unsafe.Add(values, used+Slack), unsafe.Add(src, at+4+Slack))
+		at, used = at+4+size, used+size
+		ends[read] = int32(used)
+	}
+	p.rest, dst.Values = p.rest[at:], dst.Values[:used]
+	return read
 }
 
 func (p *plainArrays) Skip(n int) error {

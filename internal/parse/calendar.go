@@ -1,0 +1,46 @@
+package parse
+
+import "encoding/binary"
+
+// A Calendar remembers the dates that it has read, since those in a column tend to lie close.
+// The zero value is ready.
+type Calendar [64]struct {
+	head uint64 // YYYY-MM-
+	tail uint32 // DD, and a bit that tells the entry from an empty one
+	days int32
+}
+
+// ISO gives what the function of that name does.
+func (c *Calendar) ISO(text []byte) (m Moment, ok bool) {
+	const date, dateAndClock = len("2006-01-02"), len("2006-01-02T15:04:05")
+	if len(text) < date {
+		return m, false
+	}
+	head, tail := binary.LittleEndian.Uint64(text), uint32(binary.LittleEndian.Uint16(text[8:]))|1<<16
+	entry := &c[(head>>48<<5+uint64(tail&3*10+tail>>8))%uint64(len(c))]
+	if entry.head != head || entry.tail != tail {
+		if m, ok = ISO(text[:date]); !ok {
+			return m, false
+		}
+		entry.head, entry.tail, entry.days = head, tail, int32(m.Seconds/secondsPerDay)
+	}
+	if m.Seconds = int64(entry.days) * secondsPerDay; len(text) == date {
+		return m, true
+	}
+	if len(text) < dateAndClock || text[date] != 'T' && text[date] != ' ' {
+		return ISO(text)
+	}
+
+	// The digits become their values, and the colons zero. Anything else then reaches a top bit.
+	clock := binary.LittleEndian.Uint64(text[date+1:]) ^ 0x3030_3A_3030_3A_3030
+	pairs := clock*10 + clock>>8
+	if (clock+0x767A_7F_767A_7F_7676|clock)&0x8080808080808080 != 0 || pairs&0xFF >= 24 {
+		return ISO(text)
+	}
+	m.Seconds, m.HasTime = m.Seconds+int64(pairs&0xFF*3600+pairs>>24&0xFF*60+pairs>>48&0xFF), true
+	rest := text[dateAndClock:]
+	if len(rest) >= 2 && rest[0] == '.' && rest[1]-'0' <= 9 {
+		rest = m.addFraction(rest[1:])
+	}
+	return m, len(rest) == 0 || m.addZone(rest)
+}

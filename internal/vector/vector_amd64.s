@@ -1,0 +1,161 @@
+//go:build !purego
+
+#include "textflag.h"
+
+#define UNTIL_DONE(label) \
+	ADDQ $64, AX \
+	CMPQ AX, CX  \
+	JLT  label
+
+// BOUNDS keeps two sets of leasts and mosts, so that neither waits for the other.
+#define BOUNDS(least, most) \
+	VPXOR   (SI), Y8, Y0       \
+	VMOVDQA Y0, Y1             \
+	VMOVDQA Y0, Y2             \
+	VMOVDQA Y0, Y3             \
+	XORL    AX, AX             \
+next:                              \
+	VPXOR   (SI)(AX*1), Y8, Y4   \
+	VPXOR   32(SI)(AX*1), Y8, Y5 \
+	least(Y4, Y0)              \
+	most(Y4, Y1)               \
+	least(Y5, Y2)              \
+	most(Y5, Y3)               \
+	UNTIL_DONE(next)           \
+	least(Y2, Y0)              \
+	most(Y3, Y1)               \
+	VPXOR   Y8, Y0, Y0         \
+	VPXOR   Y8, Y1, Y1         \
+	VMOVDQU Y0, (DI)           \
+	VMOVDQU Y1, 32(DI)         \
+	VZEROUPPER
+
+#define LEAST32(value, best) VPMINSD value, best, best
+#define MOST32(value, best) VPMAXSD value, best, best
+
+#define LEAST64(value, best) \
+	VPCMPGTQ  value, best, Y6 \
+	VBLENDVPD Y6, value, best, best
+
+#define MOST64(value, best) \
+	VPCMPGTQ  best, value, Y6 \
+	VBLENDVPD Y6, value, best, best
+
+#define SUBTRACT(minus) \
+	XORL    AX, AX               \
+next:                                \
+	VMOVDQU (SI)(AX*1), Y0       \
+	VMOVDQU 32(SI)(AX*1), Y1     \
+	minus   (DX)(AX*1), Y0, Y0   \
+	minus   32(DX)(AX*1), Y1, Y1 \
+	VMOVDQU Y0, (DI)(AX*1)       \
+	VMOVDQU Y1, 32(DI)(AX*1)     \
+	UNTIL_DONE(next)             \
+	VZEROUPPER
+
+// OFFSET leaves in AX the bits that were seen in any word.
+#define OFFSET(plus) \
+	VPXOR        Y2, Y2, Y2           \
+	XORL         AX, AX               \
+next:                                     \
+	plus         (SI)(AX*1), Y8, Y0   \
+	plus         32(SI)(AX*1), Y8, Y1 \
+	VMOVDQU      Y0, (DI)(AX*1)       \
+	VMOVDQU      Y1, 32(DI)(AX*1)     \
+	VPOR         Y0, Y1, Y0           \
+	VPOR         Y0, Y2, Y2           \
+	UNTIL_DONE(next)                  \
+	VEXTRACTI128 $1, Y2, X0           \
+	VPOR         X0, X2, X2           \
+	VPSRLDQ      $8, X2, X0           \
+	VPOR         X0, X2, X2           \
+	VMOVQ        X2, AX               \
+	VZEROUPPER
+
+// func bounds32(lanes, values unsafe.Pointer, bytes int, flip uint64)
+TEXT ·bounds32(SB), NOSPLIT, $0-32
+	MOVQ         lanes+0(FP), DI
+	MOVQ         values+8(FP), SI
+	MOVQ         bytes+16(FP), CX
+	VMOVQ        flip+24(FP), X8
+	VPBROADCASTD X8, Y8
+	BOUNDS(LEAST32, MOST32)
+	RET
+
+// func subtract32(dst, a, b unsafe.Pointer, bytes int)
+TEXT ·subtract32(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DX
+	MOVQ bytes+24(FP), CX
+	SUBTRACT(VPSUBD)
+	RET
+
+// func offset32(dst, src unsafe.Pointer, bytes int, by uint64) (seen uint64)
+TEXT ·offset32(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), DI
+	MOVQ         src+8(FP), SI
+	MOVQ         bytes+16(FP), CX
+	VMOVQ        by+24(FP), X8
+	VPBROADCASTD X8, Y8
+	OFFSET(VPADDD)
+	MOVQ         AX, seen+32(FP)
+	RET
+
+// func bounds64(lanes, values unsafe.Pointer, bytes int, flip uint64)
+TEXT ·bounds64(SB), NOSPLIT, $0-32
+	MOVQ         lanes+0(FP), DI
+	MOVQ         values+8(FP), SI
+	MOVQ         bytes+16(FP), CX
+	VMOVQ        flip+24(FP), X8
+	VPBROADCASTQ X8, Y8
+	BOUNDS(LEAST64, MOST64)
+	RET
+
+// func subtract64(dst, a, b unsafe.Pointer, bytes int)
+TEXT ·subtract64(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DX
+	MOVQ bytes+24(FP), CX
+	SUBTRACT(VPSUBQ)
+	RET
+
+// func offset64(dst, src unsafe.Pointer, bytes int, by uint64) (seen uint64)
+TEXT ·offset64(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), DI
+	MOVQ         src+8(FP), SI
+	MOVQ         bytes+16(FP), CX
+	VMOVQ        by+24(FP), X8
+	VPBROADCASTQ X8, Y8
+	OFFSET(VPADDQ)
+	MOVQ         AX, seen+32(FP)
+	RET
+
+// func boundsOfFloats(lanes *[8]float64, values []float64) (nans int)
+TEXT ·boundsOfFloats(SB), NOSPLIT, $0-40
+	MOVQ    lanes+0(FP), DI
+	MOVQ    values_base+8(FP), SI
+	MOVQ    values_len+16(FP), CX
+	VMOVUPD (DI), Y0
+	VMOVUPD 32(DI), Y1
+	XORL    DX, DX
+
+next:
+	// Where one operand is NaN, these give the one that is written first.
+	VMOVUPD   (SI), Y2
+	VMINPD    Y0, Y2, Y0
+	VMAXPD    Y1, Y2, Y1
+	VCMPPD    $3, Y2, Y2, Y2
+	VMOVMSKPD Y2, AX
+	POPCNTL   AX, AX
+	ADDQ      AX, DX
+	ADDQ      $32, SI
+	SUBQ      $4, CX
+	JNE       next
+
+	VMOVUPD Y0, (DI)
+	VMOVUPD Y1, 32(DI)
+	MOVQ    DX, nans+32(FP)
+	VZEROUPPER
+	RET

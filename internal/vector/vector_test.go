@@ -1,0 +1,56 @@
+package vector
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	_ "github.com/strata/strata/internal/seeded"
+)
+
+func draw[T any](t *rapid.T, value *rapid.Generator[T]) []T {
+	n := rapid.IntRange(1, 100).Draw(t, "length")
+	return rapid.SliceOfN(value, n, n).Draw(t, "values")
+}
+
+func checkBounds[T Integer](t *rapid.T) {
+	values := draw(t, rapid.Make[T]())
+	if least, most := Bounds(values); least != slices.Min(values) || most != slices.Max(values) {
+		t.Fatalf("got %d to %d", least, most)
+	}
+}
+
+func checkSums[T int32 | int64](t *rapid.T) {
+	values, by := draw(t, rapid.Make[T]()), rapid.Make[T]().Draw(t, "by")
+	steps, sums, all := make([]T, len(values)-1), make([]T, len(values)), T(0)
+	Subtract(steps, values[1:], values)
+	seen := Offset(sums, values, by)
+	for i, value := range values {
+		if all |= value + by; sums[i] != value+by || i > 0 && steps[i-1] != value-values[i-1] {
+			t.Fatalf("value %d is wrong", i)
+		}
+	}
+	if seen != all {
+		t.Fatalf("saw %b, want %b", seen, all)
+	}
+}
+
+func checkFloats(t *rapid.T) {
+	values := draw(t, rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1)})))
+	least, most, nans := FloatBounds(values)
+	numbers := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	if nans != len(values)-len(numbers) || least != slices.Min(append(numbers, math.Inf(1))) || most != slices.Max(append(numbers, math.Inf(-1))) {
+		t.Fatalf("got %v to %v, and %d NaNs", least, most, nans)
+	}
+}
+
+func TestKernelsAgreeWithPlainLoops(t *testing.T) {
+	for _, check := range []func(*rapid.T){
+		checkBounds[uint8], checkBounds[int32], checkBounds[uint32], checkBounds[int64], checkBounds[uint64],
+		checkSums[int32], checkSums[int64], checkFloats,
+	} {
+		rapid.Check(t, check)
+	}
+}
