@@ -10,8 +10,8 @@ import (
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 	"github.com/strata/strata/internal/types"
-	"github.com/strata/strata/internal/vector"
 )
 
 const (
@@ -59,12 +59,12 @@ func (l *leaf) summarize(values *column.Buffer) (s summary) {
 }
 
 func extremes[T byte | int32 | uint32 | int64 | uint64](values []T) (least, greatest []byte) {
-	low, high := vector.Bounds(values)
+	low, high := simd.Bounds(values)
 	return pool.Bytes([]T{low}), pool.Bytes([]T{high})
 }
 
 func summarizeFloats[T float32 | float64](values []T, width int) (s summary) {
-	low, high, nans := vector.FloatBounds(values)
+	low, high, nans := simd.FloatBounds(values)
 	if s.nans = int64(nans); low > high {
 		return s
 	}

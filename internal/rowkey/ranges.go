@@ -6,7 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/vector"
+	"github.com/strata/strata/internal/simd"
 )
 
 // A Range encloses the words of a column's values. Least is above Most if there are none.
@@ -18,7 +18,7 @@ type Range struct {
 // RangeOf measures a view, given its Words.
 func RangeOf(v *column.View, words []uint64) Range {
 	if v.Nulls == 0 && len(words) > 0 {
-		least, most := vector.Bounds(words)
+		least, most := simd.Bounds(words)
 		return Range{least, most, false}
 	}
 	least, most := uint64(math.MaxUint64), uint64(0)

@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/simd"
 	"github.com/strata/strata/internal/types"
-	"github.com/strata/strata/internal/vector"
 )
 
 const signBit = 1 << 63
@@ -56,7 +56,7 @@ func Words(dst []uint64, v *column.View) {
 	case id == arrow.UINT8:
 		signedWords[uint8](dst, v)
 	case v.Width == 8:
-		vector.Offset(dst, column.Values[uint64](v), signBit)
+		simd.Offset(dst, column.Values[uint64](v), signBit)
 	case v.Width == 4:
 		signedWords[int32](dst, v)
 	case v.Width == 2:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
-	"github.com/strata/strata/internal/vector"
+	"github.com/strata/strata/internal/simd"
 )
 
 // fewestNarrowed values repay the words that describe them.
@@ -22,14 +22,14 @@ func mayNarrow(shape column.Shape, width, rows int) bool {
 
 // appendNarrowed writes values as their distances from the least, if that saves a quarter.
 func appendNarrowed[T int32 | int64](dst []byte, values []T, whole int) []byte {
-	least, most := vector.Bounds(values)
+	least, most := simd.Bounds(values)
 	width := max(bits.Len64(uint64(most)-uint64(least)), 1)
 	if width > whole*3/4 {
 		return appendBuffer(appendWord(dst, uint64(whole)), pool.Bytes(values))
 	}
 	distances := pool.Resize[T](nil, len(values))[:len(values)]
 	defer pool.Put(distances)
-	vector.Offset(distances, values, -least)
+	simd.Offset(distances, values, -least)
 	size := packedSize(len(values), width)
 	dst = appendWord(appendWord(appendWord(dst, uint64(width)), uint64(least)), uint64(size))
 	dst = pool.Resize(dst, len(dst)+size)
@@ -52,7 +52,7 @@ func widen[T int32 | int64](d *decoder, rows int, whole uint64) *memory.Buffer {
 	}
 	values := pool.Resize[T](nil, rows)
 	bitpack.Unpack(values, packed, uint(width))
-	vector.Offset(values, values, least)
+	simd.Offset(values, values, least)
 	return column.Lend(values)
 }
 

@@ -9,6 +9,9 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 )
 
 // An ordering is a set of the ways in which one value may stand to another.
@@ -108,9 +111,7 @@ func (t *threshold) test(f *frame) []truth {
 	v, out, table := f.eval(t.operand), f.truths(), t.wanted.truths()
 	switch limit := t.limit.(type) {
 	case int64:
-		for i, n := range v.ints[:len(out)] {
-			out[i] = table[(flag(n >= limit)+flag(n > limit))&3]
-		}
+		simd.Classify(pool.Bytes(out), v.ints, limit, [3]byte{byte(table[0]), byte(table[1]), byte(table[2])})
 	case float64:
 		for i, x := range v.floats[:len(out)] {
 			out[i] = table[orderFloats(x, limit)+1]

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/strata/strata/internal/pool"
-	"github.com/strata/strata/internal/vector"
+	"github.com/strata/strata/internal/simd"
 )
 
 const (
@@ -110,7 +110,7 @@ func widthFor(size int) int {
 }
 
 func (e *encoder) uneven(run []int64) {
-	low, high := vector.Bounds(run)
+	low, high := simd.Bounds(run)
 	width := widthFor(bits.Len64(e.sign.encode(low) | e.sign.encode(high)))
 	size := packedSize(len(run), width)
 

@@ -9,7 +9,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
-	"github.com/strata/strata/internal/vector"
+	"github.com/strata/strata/internal/simd"
 )
 
 // deltas decodes DELTA_BINARY_PACKED. A copy of one reads ahead without moving the original.
@@ -140,8 +140,8 @@ func AppendDeltas[T integer](dst []byte, values []T) []byte {
 	var block [deltaBlock]T
 	for ; len(values) > 1; values = values[min(deltaBlock, len(values)-1):] {
 		n := min(deltaBlock, len(values)-1)
-		vector.Subtract(block[:n], values[1:], values)
-		base, _ := vector.Bounds(block[:n])
+		simd.Subtract(block[:n], values[1:], values)
+		base, _ := simd.Bounds(block[:n])
 		for i := n; i < deltaBlock; i++ {
 			block[i] = base
 		}
@@ -150,7 +150,7 @@ func AppendDeltas[T integer](dst []byte, values []T) []byte {
 		dst = append(pool.Grow(dst, deltaMiniblocks), make([]byte, deltaMiniblocks)...)
 		for m := 0; m*deltaMiniblock < n; m++ {
 			miniblock := block[m*deltaMiniblock:][:deltaMiniblock]
-			width := min(bits.Len64(uint64(vector.Offset(miniblock, miniblock, -base))), 8*int(unsafe.Sizeof(base)))
+			width := min(bits.Len64(uint64(simd.Offset(miniblock, miniblock, -base))), 8*int(unsafe.Sizeof(base)))
 			dst[widths+m] = byte(width)
 			dst = appendPacked(dst, miniblock, width)
 		}

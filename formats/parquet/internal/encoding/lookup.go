@@ -6,6 +6,7 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 )
 
 // A Dictionary is the entries that a chunk's pages refer to, in whatever type they are read as.
@@ -60,13 +61,11 @@ func (l *lookup) Size(n int) int64 {
 }
 
 func (d *Dictionary) holds(indexes []int32) bool {
-	count := uint32(d.entries.Len)
-	for _, index := range indexes {
-		if uint32(index) >= count {
-			return false
-		}
+	if len(indexes) == 0 {
+		return true
 	}
-	return true
+	least, most := simd.Bounds(indexes)
+	return least >= 0 && int(most) < d.entries.Len
 }
 
 func (d *Dictionary) sizeOf(indexes []int32) (size int64) {
@@ -83,25 +82,25 @@ func (l *lookup) Read(dst *column.Buffer, n int) error {
 	if err := l.indexes.Read(indexes); err != nil {
 		return err
 	}
-	if !l.gather(dst, indexes) {
+	if !l.holds(indexes) {
 		return formats.Corrupt("an index lies outside the dictionary's %d entries", l.entries.Len)
 	}
+	l.gather(dst, indexes)
 	return nil
 }
 
-func (d *Dictionary) gather(dst *column.Buffer, indexes []int32) bool {
+// gather trusts the indexes.
+func (d *Dictionary) gather(dst *column.Buffer, indexes []int32) {
 	entries := d.entries.Values
 	switch width := d.entries.Width; {
 	case d.entries.Shape == column.Bool:
-		return gather[byte](dst, entries, indexes)
+		gather[byte](dst, entries, indexes)
 	case width == 4:
-		return gather[uint32](dst, entries, indexes)
+		gather[uint32](dst, entries, indexes)
 	case width == 8:
-		return gather[uint64](dst, entries, indexes)
+		gather[uint64](dst, entries, indexes)
 	case width == 16:
-		return gather[[2]uint64](dst, entries, indexes)
-	case !d.holds(indexes):
-		return false
+		gather[[2]uint64](dst, entries, indexes)
 	case d.entries.Shape == column.Bytes:
 		d.gatherArrays(dst, indexes)
 	default:
@@ -110,18 +109,19 @@ func (d *Dictionary) gather(dst *column.Buffer, indexes []int32) bool {
 			moveArray(out[i*width:], entries[int(index)*width:], width)
 		}
 	}
-	return true
 }
 
-func gather[T any](dst *column.Buffer, raw []byte, indexes []int32) bool {
-	entries, out := pool.As[T](raw), column.Extend[T](dst, len(indexes))[:len(indexes)]
-	for i, index := range indexes {
-		if uint(index) >= uint(len(entries)) {
-			return false
-		}
-		out[i] = entries[index]
+func gather[T any](dst *column.Buffer, raw []byte, indexes []int32) {
+	entries, out := unsafe.Pointer(unsafe.SliceData(raw)), column.Extend[T](dst, len(indexes))
+	entry := func(index int32) T { return *(*T)(unsafe.Add(entries, uintptr(index)*unsafe.Sizeof(out[0]))) }
+	i := 0
+	for ; i+4 <= len(indexes); i += 4 {
+		to, from := (*[4]T)(unsafe.Pointer(&out[i])), (*[4]int32)(unsafe.Pointer(&indexes[i]))
+		to[0], to[1], to[2], to[3] = entry(from[0]), entry(from[1]), entry(from[2]), entry(from[3])
 	}
-	return true
+	for ; i < len(indexes); i++ {
+		out[i] = entry(indexes[i])
+	}
 }
 
 // gatherArrays first finds the entries, and then copies them: the tighter a loop, the more of its

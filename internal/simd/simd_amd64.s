@@ -159,3 +159,44 @@ next:
 	MOVQ    DX, nans+32(FP)
 	VZEROUPPER
 	RET
+
+// SIDE gives each of four values 0, -1 or -2, as it is at, below or above the limit.
+#define SIDE(offset, y) \
+	VMOVDQU  offset(SI), Y4 \
+	VPCMPGTQ Y4, Y8, y      \
+	VPCMPGTQ Y8, Y4, Y4     \
+	VPADDQ   Y4, Y4, Y4     \
+	VPOR     Y4, y, y
+
+// func classifyBulk(dst []byte, values []int64, limit int64, marks uint32)
+TEXT ·classifyBulk(SB), NOSPLIT, $0-60
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         values_base+24(FP), SI
+	VMOVQ        limit+48(FP), X8
+	VPBROADCASTQ X8, Y8
+	MOVL         marks+56(FP), AX
+	VMOVD        AX, X9
+
+next:
+	SIDE(0, Y0)
+	SIDE(32, Y1)
+	SIDE(64, Y2)
+	SIDE(96, Y3)
+
+	// Narrowing works within each half, which leaves pairs of values to be put back in order.
+	VSHUFPS      $0x88, Y1, Y0, Y0
+	VSHUFPS      $0x88, Y3, Y2, Y2
+	VPACKSSDW    Y2, Y0, Y0
+	VPACKSSWB    Y0, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPUNPCKLWD   X1, X0, X0
+	VPABSB       X0, X0
+	VPSHUFB      X0, X9, X0
+	VMOVDQU      X0, (DI)
+	ADDQ         $128, SI
+	ADDQ         $16, DI
+	SUBQ         $16, CX
+	JNE          next
+	VZEROUPPER
+	RET

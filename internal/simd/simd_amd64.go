@@ -1,6 +1,6 @@
 //go:build !purego
 
-package vector
+package simd
 
 import (
 	"math"
@@ -42,6 +42,11 @@ func offset32(dst, src unsafe.Pointer, bytes int, by uint64) (seen uint64)
 
 //go:noescape
 func offset64(dst, src unsafe.Pointer, bytes int, by uint64) (seen uint64)
+
+// classifyBulk takes the marks for at, below and above, from the lowest byte up.
+//
+//go:noescape
+func classifyBulk(dst []byte, values []int64, limit int64, marks uint32)
 
 func boundsOfBulk[T Integer](values []T) (least, most T) {
 	var (

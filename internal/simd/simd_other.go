@@ -1,6 +1,6 @@
 //go:build !amd64 || purego
 
-package vector
+package simd
 
 func bulkOf(int) int { return 0 }
 
@@ -8,3 +8,4 @@ func boundsOfBulk[T Integer]([]T) (least, most T)                 { return }
 func floatBoundsOfBulk([]float64) (least, most float64, nans int) { return }
 func subtractBulk[T Integer](_, _, _ []T)                         {}
 func offsetBulk[T Integer](_, _ []T, _ T) (seen T)                { return }
+func classifyBulk([]byte, []int64, int64, uint32)                 {}

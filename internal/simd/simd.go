@@ -1,8 +1,9 @@
-// Package vector has the loops over whole columns of numbers that several packages share.
+// Package simd has the loops over whole columns of numbers that several packages share.
 // Where the processor has AVX2 it takes the bulk of the values, and Go the rest.
-package vector
+package simd
 
 import (
+	"cmp"
 	"math"
 	"unsafe"
 )
@@ -69,4 +70,15 @@ func Offset[T int32 | int64 | uint64](dst, src []T, by T) (seen T) {
 		seen |= dst[i]
 	}
 	return seen
+}
+
+// Classify gives each value the first, second or third mark, as it is below, at or above a limit.
+func Classify(dst []byte, values []int64, limit int64, marks [3]byte) {
+	bulk := bulkOf(len(dst))
+	if values = values[:len(dst)]; bulk > 0 {
+		classifyBulk(dst[:bulk], values, limit, uint32(marks[1])|uint32(marks[0])<<8|uint32(marks[2])<<16)
+	}
+	for i := bulk; i < len(dst); i++ {
+		dst[i] = marks[1+cmp.Compare(values[i], limit)]
+	}
 }

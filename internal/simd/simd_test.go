@@ -1,4 +1,4 @@
-package vector
+package simd
 
 import (
 	"math"
@@ -46,10 +46,21 @@ func checkFloats(t *rapid.T) {
 	}
 }
 
+func checkMarks(t *rapid.T) {
+	values := draw(t, rapid.Int64())
+	got, limit := make([]byte, len(values)), rapid.SampledFrom(values).Draw(t, "limit")
+	Classify(got, values, limit, [3]byte{'<', '=', '>'})
+	for i, value := range values {
+		if want := map[bool]byte{value < limit: '<', value == limit: '=', value > limit: '>'}[true]; got[i] != want {
+			t.Fatalf("got %s", got)
+		}
+	}
+}
+
 func TestKernelsAgreeWithPlainLoops(t *testing.T) {
 	for _, check := range []func(*rapid.T){
 		checkBounds[uint8], checkBounds[int32], checkBounds[uint32], checkBounds[int64], checkBounds[uint64],
-		checkSums[int32], checkSums[int64], checkFloats,
+		checkSums[int32], checkSums[int64], checkFloats, checkMarks,
 	} {
 		rapid.Check(t, check)
 	}
