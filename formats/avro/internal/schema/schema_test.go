@@ -57,6 +57,11 @@ func TestRefused(t *testing.T) {
 		{`["int","int"]`, "unique"},
 		{`{"type":"record","name":"r"}`, "no list of fields"},
 		{`{"type":"fixed","name":"f","size":-1}`, "size"},
+		{`["int",["long"]]`, "a union holds a union"},
+		{`[{"type":"enum","name":"e","symbols":[]},{"type":"array","items":{"type":"fixed","name":"e","size":1}}]`, `"e" is defined twice`},
+		{`{"type":"enum","name":"e","symbols":["a","a"]}`, `the symbol "a" twice`},
+		{`{"type":"record","name":"r","fields":[{"name":"a","type":"int"},{"name":"a","type":"int"}]}`, `the field "a" twice`},
+		{`{"type":"record","name":"r","fields":[{"type":"int"}]}`, "has no name"},
 		{doubling, "--max-columns"},
 	} {
 		if _, err := columnsOf([]byte(c.schema)); !strings.Contains(fmt.Sprint(err), c.want) {
