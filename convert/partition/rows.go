@@ -1,11 +1,13 @@
 package partition
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
 
 	"github.com/strata/strata/convert/pipeline"
+	"github.com/strata/strata/convert/sort"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
@@ -15,16 +17,29 @@ import (
 // with a single range. Its ranges are in order. Nil picks all.
 type Cut []formats.Range
 
-func (c Cut) overlaps(from, to int64) bool {
-	low, high := 0, len(c)
-	for low < high {
-		if middle := (low + high) / 2; c[middle].To <= from {
-			low = middle + 1
-		} else {
-			high = middle
+// within returns the ranges that reach into another.
+func (c Cut) within(from, to int64) Cut {
+	first, _ := slices.BinarySearchFunc(c, from+1, func(r formats.Range, at int64) int { return cmp.Compare(r.To, at) })
+	end, _ := slices.BinarySearchFunc(c, to, func(r formats.Range, at int64) int { return cmp.Compare(r.From, at) })
+	return c[first:max(first, end)]
+}
+
+func (c Cut) overlaps(from, to int64) bool { return c == nil || len(c.within(from, to)) > 0 }
+
+// pick returns a pooled slice of the places of the hashes that lie in the cut.
+func (c Cut) pick(sums []uint64) []int32 {
+	rows, found := pool.Resize[int32](nil, len(sums)), 0
+	for row, sum := range sums {
+		// This search has no branch to guess at, and as a rule one range.
+		rest := c
+		for len(rest) > 1 {
+			half := len(rest) / 2
+			rest = rest[half&^int((int64(sum)-rest[half].From)>>63):][:len(rest)-half]
 		}
+		rows[found] = int32(row)
+		found += int(uint64((int64(sum)-rest[0].To)&^(int64(sum)-rest[0].From)) >> 63)
 	}
-	return c == nil || low < len(c) && c[low].From < to
+	return rows[:found]
 }
 
 // Rows yields the rows of some slabs that a cut picks, in their order and with the columns of the
@@ -80,17 +95,14 @@ func (j *Job) readByHash(src io.ReaderAt, s Slab, cut Cut, use sink) error {
 	}
 	picked := column.NewTable(schema)
 	wanted := func(lane int) bool { return cut.overlaps(int64(lane)*width, int64(lane+1)*width) }
-	err := readLanes(src, s, schema, wanted, func(_ int, table column.View) error {
-		if cut == nil {
+	err := readLanes(src, s, schema, wanted, func(lane int, table column.View) error {
+		within := cut.within(int64(lane)*width, int64(lane+1)*width)
+		if cut == nil || within[0].From <= int64(lane)*width && within[0].To >= int64(lane+1)*width {
 			picked.Append(&table, 0, table.Len)
 			return nil
 		}
-		sums, rows := j.hashSalt(&table), pool.Grow[int32](nil, table.Len)
-		for row, sum := range sums {
-			if cut.overlaps(int64(sum), int64(sum)+1) {
-				rows = append(rows, int32(row))
-			}
-		}
+		sums := j.hashSalt(&table)
+		rows := within.pick(sums)
 		picked.Gather(&table, rows)
 		pool.Put(sums)
 		pool.Put(rows)
@@ -103,7 +115,7 @@ func (j *Job) readByHash(src io.ReaderAt, s Slab, cut Cut, use sink) error {
 	defer batch.Release()
 	table := column.TableOf(batch)
 	if s.Lanes > 1 {
-		order := inOrder(column.Values[int32](&table.Children[len(j.kept)]), int(s.Rows))
+		order := inOrder(column.Values[int32](&table.Children[len(j.kept)]))
 		ordered := column.NewTable(j.stored)
 		ordered.Gather(&table, order)
 		pool.Put(order)
@@ -114,24 +126,16 @@ func (j *Job) readByHash(src io.ReaderAt, s Slab, cut Cut, use sink) error {
 	return use(&table, 0, table.Len)
 }
 
-// inOrder returns the indexes that put distinct places, all below a limit, in order.
-func inOrder(places []int32, limit int) []int32 {
-	if len(places) < limit/64 {
-		order := pool.Resize[int32](nil, len(places))
-		for i := range order {
-			order[i] = int32(i)
-		}
-		slices.SortFunc(order, func(a, b int32) int { return int(places[a] - places[b]) })
-		return order
-	}
-	order, found := pool.Resize[int32](nil, limit), 0
-	clear(order)
+// inOrder returns the indexes that put distinct places in order.
+func inOrder(places []int32) []int32 {
+	entries, order := pool.Resize[uint64](nil, len(places)), pool.Resize[int32](nil, len(places))
+	defer pool.Put(entries)
 	for i, place := range places {
-		order[place] = int32(i) + 1
+		entries[i] = uint64(place)<<32 | uint64(i)
 	}
-	for _, index := range order {
-		order[found] = index - 1
-		found += int(min(index, 1))
+	sort.Numbers(entries, 32)
+	for i, entry := range entries {
+		order[i] = int32(entry)
 	}
-	return order[:found]
+	return order
 }

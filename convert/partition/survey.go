@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
@@ -134,8 +135,12 @@ func (j *Job) weigh(ctx context.Context, slabs []Slab) (*profile, error) {
 			return nil
 		}
 		sums := j.hashSalt(table)
+		span, isEven := table.Span(0, min(table.Len, 1)), !slices.ContainsFunc(table.Children, varies)
 		for i, sum := range sums {
-			p.weights[p.slotOf(int64(sum))] += float64(table.Span(i, i+1))
+			if !isEven {
+				span = table.Span(i, i+1)
+			}
+			p.weights[sum*uint64(slots)/hashes] += float64(span)
 		}
 		pool.Put(sums)
 		return nil
@@ -155,6 +160,9 @@ func (j *Job) weigh(ctx context.Context, slabs []Slab) (*profile, error) {
 	p.scale(nil, float64(bytes)/p.weight(nil))
 	return p, nil
 }
+
+// varies says whether the rows of a column may differ in size.
+func varies(v column.View) bool { return v.Shape != column.Fixed && v.Shape != column.Bool }
 
 // estimate turns decoded bytes into bytes on disk by encoding a little of a partition. Size changes
 // how well a file compresses, so if there are to be many it goes on to encode one of them.
