@@ -8,13 +8,12 @@ import (
 	"sync"
 
 	"github.com/anchore/go-lzo"
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/strata/strata/internal/codec/internal/frame"
+	"github.com/strata/strata/internal/codec/internal/inflate"
 	"github.com/strata/strata/internal/pool"
 )
 
@@ -107,38 +106,20 @@ func expandZstd(dst, src []byte, limit int) ([]byte, error) {
 	return out, nil
 }
 
-var idleInflaters, idleGunzippers sync.Pool
+var idleInflaters = sync.Pool{New: func() any { return new(inflate.Reader) }}
 
 func (k Kind) expandStream(dst, src []byte, limit int) ([]byte, error) {
-	// Pages and chunks are small beside the tables of a deflate decoder, so those are reused.
-	switch in := bytes.NewReader(src); k {
-	case Deflate:
-		r, ok := idleInflaters.Get().(io.Reader)
-		if !ok {
-			r = flate.NewReader(in)
-		}
+	if k == Deflate || k == Gzip { // pages and chunks are small beside a reader's buffers, so those are reused
+		r := idleInflaters.Get().(*inflate.Reader)
 		defer idleInflaters.Put(r)
-		if err := r.(flate.Resetter).Reset(in, nil); err != nil {
-			return dst, err
-		}
-		return readAll(dst, r, firstRoom(src, limit), limit)
-	case Gzip:
-		r, ok := idleGunzippers.Get().(*gzip.Reader)
-		if !ok {
-			r = new(gzip.Reader)
-		}
-		defer idleGunzippers.Put(r)
-		if err := r.Reset(in); err != nil {
-			return dst, err
-		}
-		return readAll(dst, r, firstRoom(src, limit), limit)
-	default:
-		r, err := k.NewReader(in)
-		if err != nil {
-			return dst, err
-		}
+		r.Reset(bytes.NewReader(src), k == Gzip)
 		return readAll(dst, r, firstRoom(src, limit), limit)
 	}
+	r, err := k.NewReader(bytes.NewReader(src))
+	if err != nil {
+		return dst, err
+	}
+	return readAll(dst, r, firstRoom(src, limit), limit)
 }
 
 func readAll(dst []byte, r io.Reader, room, limit int) ([]byte, error) {

@@ -11,10 +11,11 @@ import (
 	"strings"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
+
+	"github.com/strata/strata/internal/codec/internal/inflate"
 )
 
 var extensions = map[string]Kind{
@@ -63,18 +64,20 @@ func Sniff(head []byte) Kind {
 
 // NewReader decompresses a stream of one or more members. The reader needs no closing.
 func (k Kind) NewReader(src io.Reader) (io.Reader, error) {
-	if k == None {
+	switch k {
+	case None:
 		return src, nil
-	}
-	if k == XZ {
+	case Gzip:
+		r := new(inflate.Reader)
+		r.Reset(src, true)
+		return r, nil
+	case XZ:
 		src = &xzEnding{src: src}
 	}
 	if _, buffered := src.(io.ByteReader); !buffered {
 		src = bufio.NewReaderSize(src, 256<<10)
 	}
 	switch k {
-	case Gzip:
-		return gzip.NewReader(src)
 	case Zstd:
 		return zstd.NewReader(src, zstd.WithDecoderConcurrency(1))
 	case LZ4Frame:
