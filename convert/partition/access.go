@@ -10,7 +10,7 @@ import (
 // keepAccess makes a run's files and folders no more readable than those that they replace: the ones
 // in the same place or, where a place is new and its rows may come from any, the most private.
 func (s site) keepAccess(ctx context.Context, paths []string) error {
-	if s.disk == nil || s.Mode == Append || len(s.Committed) == 0 {
+	if _, ok := s.store.(storage.Inheritor); !ok || s.Mode == Append || len(s.Committed) == 0 {
 		return nil
 	}
 	m, _, err := s.load(ctx)
@@ -42,7 +42,7 @@ func (s site) passOnAccess(ctx context.Context, old, paths []string, placeOf fun
 		heirs[place] = append(heirs[place], s.staged(name))
 	}
 	for place, names := range heirs {
-		if err := s.disk.Inherit(ctx, names, models[place]); err != nil {
+		if err := s.store.(storage.Inheritor).Inherit(ctx, names, models[place]); err != nil {
 			return err
 		}
 	}

@@ -107,7 +107,7 @@ func (e *export) run() {
 		e.err = errors.New("the name must end in a format's extension; Tab adds one")
 		return
 	}
-	if source := in.Paths[0]; storage.SameFile(source, out.Path) || storage.Within(source, filepath.Dir(out.Path)) {
+	if source := in.Paths[0]; storage.SameFile(source, out.Path) || storage.Inside(out.Path, source) {
 		e.err = errors.New("that would change what is being exported; give a name outside it")
 		return
 	}

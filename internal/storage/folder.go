@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"math/bits"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,6 +15,7 @@ import (
 type Disk interface {
 	Store
 	Renamer
+	Inheritor
 
 	// Lock turns other writers of a folder away until unlock is called or the process ends.
 	// Where folders cannot be locked, it turns nobody away.
@@ -34,9 +33,6 @@ type Disk interface {
 	// MakeFolderLike makes a folder with the access of one that it will replace.
 	MakeFolderLike(ctx context.Context, folder, model string) error
 
-	// Inherit gives files or folders the access of the most private of some others that are still there.
-	Inherit(ctx context.Context, names, models []string) error
-
 	// RemoveAll removes a folder and all that it holds.
 	RemoveAll(ctx context.Context, folder string) error
 
@@ -46,22 +42,6 @@ type Disk interface {
 
 // IgnoresCase says whether this system's disks, as a rule, take names that differ only in case for the same.
 const IgnoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
-
-// Resolve spells a local name from the top and without links, as far as it exists.
-func Resolve(name string) string {
-	if !IsLocal(name) {
-		return name
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		name = resolved
-	}
-	if here, err := os.Getwd(); err == nil && !filepath.IsAbs(name) {
-		if here, err = filepath.EvalSymlinks(here); err == nil {
-			return filepath.Join(here, name)
-		}
-	}
-	return filepath.Clean(name)
-}
 
 func (local) Lock(_ context.Context, folder string) (func(), error) {
 	handle, err := os.Open(folder)
@@ -127,50 +107,6 @@ func (local) Flush(ctx context.Context, names ...string) error {
 }
 
 func (local) Exchange(_ context.Context, a, b string) error { return exchange(a, b) }
-
-func (local) MakeFolderLike(_ context.Context, folder, model string) error {
-	old, err := os.Stat(model)
-	if err == nil {
-		err = os.Mkdir(folder, 0o700)
-	}
-	if err != nil {
-		return Cause(err)
-	}
-	return makeLike(folder, old)
-}
-
-func (local) Inherit(_ context.Context, names, models []string) error {
-	openness := func(info fs.FileInfo) int { return bits.OnesCount32(uint32(info.Mode() & 0o077)) }
-	var model fs.FileInfo
-	for _, name := range models {
-		if info, err := os.Stat(name); err == nil && (model == nil || openness(info) < openness(model)) {
-			model = info
-		}
-	}
-	if model == nil {
-		return nil
-	}
-	for _, name := range names {
-		if err := makeLike(name, model); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// makeLike leaves the owner able to write, since the file or folder is not finished.
-func makeLike(name string, model fs.FileInfo) error {
-	handle, err := os.Open(name)
-	if err != nil {
-		return Cause(err)
-	}
-	defer handle.Close() //nolint:errcheck // nothing was written
-	inheritAccess(handle, model)
-	if now, err := handle.Stat(); err == nil {
-		_ = handle.Chmod(now.Mode() | 0o600 | model.Mode()&(fs.ModeSetgid|fs.ModeSticky)) // failing gives nobody more access
-	}
-	return nil
-}
 
 func (local) RemoveAll(_ context.Context, folder string) error { return Cause(os.RemoveAll(folder)) }
 

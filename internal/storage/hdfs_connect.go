@@ -31,10 +31,11 @@ type cluster struct {
 	defaults   hdfs.ServerDefaults
 }
 
-// hdfsStore adds renaming to what all remote stores do.
+// hdfsStore adds renaming and access to what all remote stores do.
 type hdfsStore struct {
 	remote
 	Renamer
+	Inheritor
 }
 
 // newHDFS takes a namenode, a name service, or nothing for the configured file system.
@@ -58,7 +59,7 @@ func newHDFS(host string) (Store, error) {
 	}
 	o.NamenodeDialFunc, o.DatanodeDialFunc, o.DatanodeRecovery = dial, dial, true
 	o.NamenodeReadTimeout, o.NamenodeWriteTimeout = idleTime, idleTime
-	return hdfsStore{remote{c}, c}, c.identify()
+	return hdfsStore{remote{c}, c, c}, c.identify()
 }
 
 func withPort(host string) string {

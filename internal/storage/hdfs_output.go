@@ -21,8 +21,7 @@ type hdfsOutput struct {
 	ctx                  context.Context
 	destination, staging string
 	when                 condition
-	mode                 fs.FileMode
-	group                string           // of the file that it replaces
+	old                  fs.FileInfo      // the file that it replaces, if any
 	file                 *hdfs.FileWriter // nil while there is no staging file to close
 	buffer               *bufio.Writer
 	finished, published  bool
@@ -51,18 +50,17 @@ func (c *cluster) create(ctx context.Context, name string, when condition) (Outp
 	return o, nil
 }
 
-// check tests the condition, and notes the mode that makes the new file no more readable than the old.
+// check tests the condition, and notes the old file, than which the new must be no more readable.
 func (o *hdfsOutput) check() error {
 	version := ""
 	switch old, err := o.stat(o.ctx, o.destination); {
 	case errors.Is(err, fs.ErrNotExist):
-		o.mode = o.masked(0o666)
 	case err != nil:
 		return err
 	case old.IsDir():
 		return errFolder
 	default:
-		version, o.mode, o.group = hdfsInfo("", old).Tag, old.Mode().Perm(), old.(*hdfs.FileInfo).OwnerGroup()
+		version, o.old = hdfsInfo("", old).Tag, old
 	}
 	if version != o.when.version {
 		return o.when.unmet
@@ -93,16 +91,20 @@ func (o *hdfsOutput) Staged() bool { return true }
 
 func (o *hdfsOutput) Restart() error {
 	o.closeUnwanted()
+	mode := o.masked(0o666)
+	if o.old != nil {
+		mode = 0o600 // until it has the old file's group
+	}
 	err := o.do(o.ctx, func() (err error) {
 		if err := o.client.Remove(o.staging); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		replication, blockSize := o.layout()
-		o.file, err = o.client.CreateFile(o.staging, replication, blockSize, o.mode)
+		o.file, err = o.client.CreateFile(o.staging, replication, blockSize, mode)
 		return err
 	})
-	if err == nil && o.group != "" && o.client.Chown(o.staging, "", o.group) != nil {
-		err = o.do(o.ctx, func() error { return o.client.Chmod(o.staging, o.mode&^0o070) }) // they were meant for another group
+	if err == nil && o.old != nil {
+		err = o.makeLike(o.ctx, o.staging, o.old)
 	}
 	o.buffer = bufio.NewWriterSize(writerFunc(o.send), 64<<10)
 	return err

@@ -30,8 +30,8 @@ func (e Entry) Open(ctx context.Context) (Object, error) {
 	return Open(ctx, e.Name)
 }
 
-// Listed is the entry for a file that Walk found in a folder.
-func Listed(folder string, file Info) Entry {
+// entryFor is the entry for a file that Walk found in a folder.
+func entryFor(folder string, file Info) Entry {
 	parts := strings.Split(file.Path, "/")
 	entry := Entry{Name: Join(folder, file.Path), Folders: parts[:len(parts)-1]}
 	store, _ := For(folder) // if that fails, so will Open
@@ -77,7 +77,7 @@ func List(ctx context.Context, name string) ([]Entry, error) {
 	slices.Sort(matches)
 	entries := make([]Entry, 0, len(matches))
 	for _, match := range slices.Compact(matches) {
-		entries = append(entries, Listed(root, Info{Path: match}))
+		entries = append(entries, entryFor(root, Info{Path: match}))
 	}
 	return entries, nil
 }

@@ -47,7 +47,7 @@ func listRemote(ctx context.Context, store Store, name string) ([]Entry, error) 
 	sortByPath(files)
 	for _, file := range files {
 		if selects(pattern, file.Path) {
-			entries = append(entries, Listed(root, file))
+			entries = append(entries, entryFor(root, file))
 		}
 	}
 	if len(entries) == 0 {

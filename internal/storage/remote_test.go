@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/colinmarc/hdfs/v2"
 )
 
 // onEveryStore runs a test in an empty folder of the fake S3, and of the servers that
@@ -288,6 +290,28 @@ func TestAFolderIsNotRenamedOntoAnother(t *testing.T) {
 		must(0, renamer.Rename(t.Context(), folder+"/a", folder+"/c"))(t)
 		if found := paths(t, store, folder); !slices.Equal(found, []string{"b/2", "c/1"}) {
 			t.Errorf("the folder holds %q", found)
+		}
+	})
+}
+
+func TestReplacementsOnHDFSKeepTheirAccess(t *testing.T) {
+	onEveryStore(t, func(t *testing.T, store Store, folder string) {
+		heir, ok := store.(Inheritor)
+		if !ok {
+			t.Skip("its files have no modes")
+		}
+		ctx, c := t.Context(), store.(hdfsStore).driver.(*cluster)
+		open, private, fresh := folder+"/open", folder+"/private", folder+"/fresh"
+		must(0, errors.Join(put(ctx, open, nil, false), put(ctx, private, nil, false), put(ctx, fresh, nil, false)))(t)
+		must(0, errors.Join(c.client.Chmod(hdfsPath(private), 0o640), c.client.Chown(hdfsPath(private), "", "payroll")))(t)
+
+		must(0, put(ctx, private, []byte("new"), true))(t)
+		must(0, heir.Inherit(ctx, []string{fresh}, []string{open, folder + "/gone", private}))(t)
+		for _, name := range []string{private, fresh} {
+			info := must(c.stat(ctx, hdfsPath(name)))(t).(*hdfs.FileInfo)
+			if info.Mode() != 0o640 || info.OwnerGroup() != "payroll" {
+				t.Errorf("%s is %v, of the group %s", name, info.Mode(), info.OwnerGroup())
+			}
 		}
 	})
 }
