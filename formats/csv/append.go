@@ -43,7 +43,7 @@ func appendTo(ctx context.Context, existing formats.Source, dst io.Writer, opts 
 		}
 	}
 	if slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalComma) && f.delimiter != ',' {
-		template.Cells = withDecimalComma(template.Cells)
+		template.Cells, template.Placer = withDecimalComma(template.Cells), nil
 	}
 	w, err := textout.NewWriter(dst, f.schema, writing, *template)
 	return formats.Appending{Schema: f.schema, Header: f.names[:width], Unnamed: !f.hasHeader, Writer: w}, err
