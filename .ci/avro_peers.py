@@ -34,7 +34,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-Check = tuple[str, Callable[[], None]]
+from harness import Check, run_all
+
 Rows = list[Any]
 
 
@@ -328,18 +329,9 @@ def main() -> int:
     parser.add_argument("strata", type=Path)
     parser.add_argument("--spark", type=Path, metavar="PYTHON")
     args = parser.parse_args()
-    failed = 0
     with tempfile.TemporaryDirectory() as folder:
         strata = Strata(args.strata.resolve(), Path(folder))
-        checks = [*reading_checks(strata, args.spark), *resolution_checks(strata)]
-        for name, check in checks:
-            try:
-                check()
-            except AssertionError as error:
-                failed += 1
-                print(f"{name}: {error}")
-    print(f"{len(checks) - failed} passed, {failed} failed")
-    return 1 if failed else 0
+        return run_all([*reading_checks(strata, args.spark), *resolution_checks(strata)])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ import datetime as dt
 import json
 import math
 import random
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -23,6 +22,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.orc as orc
 import pyarrow.parquet as pq
+
+from harness import output
 
 ROWS = 6000
 START = dt.datetime(2023, 10, 20)
@@ -132,13 +133,6 @@ def make_filter(rng: random.Random, db: duckdb.DuckDBPyConnection, depth: int) -
     return f"{operand} {rng.choice(['=', '=', '!=', '<', '<=', '>', '>='])} {value()}"
 
 
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{command} failed: {done.stderr}")
-    return done.stdout
-
-
 def check_filters(strata: str, db: duckdb.DuckDBPyConnection, files: list[Path], rng: random.Random, count: int) -> int:
     faults = skipped = 0
     for _ in range(count):
@@ -148,11 +142,11 @@ def check_filters(strata: str, db: duckdb.DuckDBPyConnection, files: list[Path],
         want = [row[0] for row in db.sql(f"SELECT id FROM t WHERE {where} ORDER BY id").fetchall()]
         flags = ["--where", where, "--timezone", zone]
         for path, extra in [(path, []) for path in files] + [(files[0], ["--no-pushdown"])]:
-            text = run(strata, "cat", path, "--select", "id", "--to", "csv", "--no-header-out", *flags, *extra)
+            text = output(strata, "cat", path, "--select", "id", "--to", "csv", "--no-header-out", *flags, *extra)
             if (got := [int(line) for line in text.split()]) != want:
                 faults += 1
                 print(f"{path.name} {extra} in {zone} where {where:.300}: {len(got)} rows, not {len(want)}")
-        report = json.loads(run(strata, "explain", rng.choice(files), "--json", *flags))
+        report = json.loads(output(strata, "explain", rng.choice(files), "--json", *flags))
         skipped += report["groups"]["skipped"] + report["pages"]["skipped"]
         if report["rows_matched"] != len(want):
             faults += 1
@@ -168,7 +162,7 @@ def check_expressions(strata: str, db: duckdb.DuckDBPyConnection, path: Path) ->
     for zone in ZONES:
         db.sql(f"SET TimeZone = '{zone}'")
         out = path.with_name("derived.parquet")
-        run(strata, "convert", path, out, "--overwrite", "--timezone", zone, *derive)
+        output(strata, "convert", path, out, "--overwrite", "--timezone", zone, *derive)
         db.register("derived", pq.read_table(out))
         db.sql("CREATE OR REPLACE TABLE got AS FROM derived")
         for n, e in enumerate(expressions):

@@ -10,7 +10,6 @@ Java, and on PATH `duckdb` and a `python` that has Polars.
 """
 
 import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from datetime import timedelta
@@ -22,6 +21,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
+from harness import output
 from readers import EPOCH, ROWS, Checks, convert, expect, main, make_table, rows_scanned
 
 FILTERED = {"default": [], "compat": ["--compat"]}
@@ -57,12 +57,6 @@ def filters(table: pa.Table) -> Iterator[tuple[str, pc.Expression]]:
         values = table[name][61_000:].drop_null()
         value = values.filter(pc.invert(pc.is_in(values, table[name][:40_000])))[0]
         yield f"{name} = {spelling.format(value.as_py())}", field(name) == value
-
-
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, check=False, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-300:]
-    return done.stdout
 
 
 def ids(table: pa.Table, test: pc.Expression) -> list[int]:
@@ -105,21 +99,21 @@ def check_old_encodings(path: Path) -> None:
 
 def check_duckdb(path: Path, table: pa.Table) -> None:
     copy = path.with_suffix(".duckdb")
-    run("duckdb", "-c", f"COPY (FROM '{path}') TO '{copy}' (FORMAT parquet)")
+    output("duckdb", "-c", f"COPY (FROM '{path}') TO '{copy}' (FORMAT parquet)")
     expect(table, pq.read_table(copy))
     queries = [f"SELECT list(id ORDER BY id) FROM '{path}' WHERE {sql};" for sql, _ in filters(table)]
-    lines = run("duckdb", "-list", "-noheader", "-c", "".join(queries)).splitlines()
+    lines = output("duckdb", "-list", "-noheader", "-c", "".join(queries)).splitlines()
     for line, (sql, test) in zip(lines, filters(table), strict=True):
         assert json.loads(line) == ids(table, test), sql
     token = table["token"].drop_null()[0]
-    excluded = run("duckdb", "-list", "-noheader", "-c", f"""SELECT bloom_filter_excludes
+    excluded = output("duckdb", "-list", "-noheader", "-c", f"""SELECT bloom_filter_excludes
         FROM parquet_bloom_probe('{path}', 'token', '{token}') ORDER BY row_group_id""").split()
     assert excluded[0] == "false" and "true" in excluded, f"the bloom filters exclude {excluded}"
 
 
 def check_polars(path: Path, table: pa.Table) -> None:
     copy = path.with_suffix(".polars")
-    found = json.loads(run("python", "-c", POLARS, path, copy, json.dumps([sql for sql, _ in filters(table)])))
+    found = json.loads(output("python", "-c", POLARS, path, copy, json.dumps([sql for sql, _ in filters(table)])))
     got = pa.ipc.open_file(copy).read_all()
     expect(table.drop_columns("counts"), got.drop_columns("counts"))
     pairs = [row and [(pair["key"], pair["value"]) for pair in row] for row in got["counts"].to_pylist()]
@@ -143,13 +137,13 @@ def check_nan(strata: str, scratch: Path, spark: SparkSession) -> None:
     """Both engines sort NaN above every number, so bounds must not hide it."""
     path = convert(strata, pa.table({"x": [1.0, float("nan"), 2.0, -0.0]}), scratch / "nan.parquet")
     assert spark.read.parquet(str(path)).where("x > 5").count() == 1, "Spark lost the NaN"
-    assert run("duckdb", "-list", "-noheader", "-c", f"SELECT count(*) FROM '{path}' WHERE x > 5") == "1\n"
+    assert output("duckdb", "-list", "-noheader", "-c", f"SELECT count(*) FROM '{path}' WHERE x > 5") == "1\n"
 
 
 def check_sparks_own_schema(strata: str, scratch: Path, spark: SparkSession) -> None:
     """Spark believes the schema that it left in the metadata, so that must go when the columns change."""
     spark.sql("SELECT 1 AS a, 'x' AS b").write.parquet(str(scratch / "spark"))
-    run(strata, "convert", next((scratch / "spark").glob("*.parquet")), scratch / "b.parquet", "--select", "b")
+    output(strata, "convert", next((scratch / "spark").glob("*.parquet")), scratch / "b.parquet", "--select", "b")
     assert spark.read.parquet(str(scratch / "b.parquet")).columns == ["b"]
 
 

@@ -23,6 +23,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import duckdb
@@ -101,6 +102,15 @@ class Checks:
         seconds, user, system, peak_kib = map(float, Path("cost").read_text().split())
         return Cost(seconds, user + system, peak_kib / 1024)
 
+    def measure_thrice(self, source: Path, out: Path, *flags: str) -> Cost:
+        """The median times and the highest peak of three conversions, each to a new folder."""
+        costs = []
+        for _ in range(3):
+            shutil.rmtree(out, ignore_errors=True)
+            costs.append(self.measure("convert", source, out, *flags))
+        return Cost(median(cost.seconds for cost in costs), median(cost.cpu_seconds for cost in costs),
+                    max(cost.peak_mib for cost in costs))
+
     def readers(self) -> None:
         """Other tools find the rows and the partition values of Hive-style folders."""
         names = ["in/out", "a=b", "100%", "two words", "São Tomé", "c++", "what?", "12:30", "back\\slash", "..", "_x",
@@ -168,8 +178,8 @@ class Checks:
         query(f"COPY (SELECT user_id * 10 + i AS user_id, timestamp, state, transactions FROM '{self.events}', "
               "range(10) t(i)) TO 'large.tsv'")
         flags = [*DAILY, "--target-size", "500KB", "--memory", "512MiB"]
-        small = self.measure("convert", self.events, "small", *flags)
-        large = self.measure("convert", "large.tsv", "large", *flags)
+        small = self.measure_thrice(self.events, Path("small"), *flags)
+        large = self.measure_thrice(Path("large.tsv"), Path("large"), *flags)
         print(f"  once {small}\n  tenfold {large}")
         totals = "SELECT count(*), sum(n) FROM '{}/**/*.tsv'"
         [(rows, events)] = query(totals.format("small"))

@@ -14,10 +14,12 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from harness import Check, run_all
+
 ROWS = 65_000
 EPOCH = datetime(1970, 1, 1)
 
-Checks = Iterator[tuple[str, Callable[[], None]]]
+Checks = Iterator[Check]
 
 
 def make_table() -> pa.Table:
@@ -89,18 +91,9 @@ def start_spark(scratch: Path) -> SparkSession:
 def main(usage: str | None, checks: Callable[[str, Path, SparkSession], Checks]) -> int:
     if len(sys.argv) != 2:
         sys.exit(usage)
-    passed = failed = 0
     with tempfile.TemporaryDirectory() as scratch:
         spark = start_spark(Path(scratch))
         try:
-            for name, check in checks(sys.argv[1], Path(scratch), spark):
-                try:
-                    check()
-                    passed += 1
-                except Exception as error:  # noqa: BLE001 - whatever stops a reader is a failure
-                    print(f"FAIL {name}: {type(error).__name__}: {' '.join(str(error).split()):.400}", flush=True)
-                    failed += 1
+            return run_all(checks(sys.argv[1], Path(scratch), spark))
         finally:
             spark.stop()
-    print(f"{passed} passed, {failed} failed")
-    return 1 if failed else 0

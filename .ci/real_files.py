@@ -8,16 +8,18 @@ original's, as Python, pyarrow or DuckDB reads them.
 import csv
 import json
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+
+from harness import output, run_all
 
 DATE_SPELLINGS = ("%b %d %Y", "%Y/%m/%d %H:%M:%S", "%Y/%m/%d")
 
@@ -104,9 +106,7 @@ def check(strata: str, original: Path) -> None:
         between = Path(scratch, "between.csv" if original.suffix == ".parquet" else "between.parquet")
         copy = Path(scratch, "copy" + original.suffix)
         for source, target in ((original, between), (between, copy)):
-            done = subprocess.run([strata, "convert", source, target], capture_output=True, text=True, check=False)
-            if done.returncode:
-                raise Mismatch(done.stderr.strip())
+            output(strata, "convert", source, target)
         COMPARE[original.suffix](original, copy)
 
 
@@ -114,15 +114,7 @@ def main() -> int:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
     files = sorted(path for path in Path(sys.argv[2]).iterdir() if path.suffix in COMPARE)
-    failed = 0
-    for path in files:
-        try:
-            check(sys.argv[1], path)
-        except (Mismatch, ValueError) as problem:
-            failed += 1
-            print(f"FAIL {path.name}: {problem}", flush=True)
-    print(f"{len(files) - failed} passed, {failed} failed")
-    return 1 if failed or not files else 0
+    return run_all((path.name, partial(check, sys.argv[1], path)) for path in files)
 
 
 if __name__ == "__main__":

@@ -7,16 +7,15 @@ with orders.parquet and orders.orc by another writer. Expected rows come from Du
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
-import traceback
 import uuid
 from collections import Counter
-from collections.abc import Callable
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -25,6 +24,7 @@ from pyarrow import fs, orc
 from pyarrow import parquet as pq
 
 from faulty_proxy import REFUSE, Proxy, at_random
+from harness import checks_in, run_all
 
 STRATA, WORKLOADS = str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]).resolve()
 ENDPOINT = os.environ["AWS_ENDPOINT_URL"]
@@ -121,6 +121,20 @@ def check_folders() -> str:
     left = PEER.get_file_info(fs.FileSelector(S3.removeprefix("s3://") + "/shops", recursive=True))
     assert sum(info.extension == "parquet" for info in left) == 50, "the overwritten files are still there"
     return "1,100 partitions on both stores"
+
+
+def check_access() -> str:
+    name, strict = f"{HDFS}/private", shutil.copytree(os.environ["HADOOP_CONF_DIR"], Path("strict").resolve())
+    mask = "<property><name>fs.permissions.umask-mode</name><value>066</value></property></configuration>"
+    site = Path(strict, "hdfs-site.xml")
+    site.write_text(site.read_text().replace("</configuration>", mask))
+    strata("convert", rows(0, 2), name, "--partition", "shop", HADOOP_CONF_DIR=str(strict))
+    strata("convert", rows(1, 3), name, "--overwrite")
+    inputs = json.loads(strata("explain", name, "--json"))["inputs"]
+    assert len(inputs) == 2, inputs
+    for file in inputs:
+        assert "permission denied" in refused("cat", file["name"], HADOOP_USER_NAME="stranger")
+    return "the files that replace private ones on HDFS are private"
 
 
 def race(name: str, *flags: str, **env: str) -> int:
@@ -255,17 +269,9 @@ def check_web() -> str:
 
 
 def main() -> int:
-    checks: dict[str, Callable[[], str]] = {k[6:]: v for k, v in globals().items() if k.startswith("check_")}
-    failed = False
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for name in sys.argv[3:] or checks:
-            try:
-                print(f"ok   {name}: {checks[name]()}", flush=True)
-            except AssertionError:
-                failed = True
-                print(f"FAIL {name}: {traceback.format_exc(limit=-2)}", flush=True)
-    return int(failed)
+        return run_all(checks_in(globals(), sys.argv[3:]))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import traceback
 import uuid
 from collections.abc import Callable
 from itertools import islice
@@ -24,6 +23,7 @@ import duckdb
 from pyarrow import fs
 
 from faulty_proxy import Proxy
+from harness import checks_in, run_all
 
 STRATA, WORKLOADS, SPARK = (Path(name).resolve() for name in sys.argv[1:4])
 ENDPOINT, SECRET = os.environ["AWS_ENDPOINT_URL"], os.environ["AWS_SECRET_ACCESS_KEY"]
@@ -189,18 +189,10 @@ def check_failure() -> str:
 
 
 def main() -> int:
-    checks: dict[str, Callable[[], str]] = {k[6:]: v for k, v in globals().items() if k.startswith("check_")}
-    failed = False
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         prepare()
-        for name in sys.argv[4:] or checks:
-            try:
-                print(f"ok   {name}: {checks[name]()}", flush=True)
-            except AssertionError:
-                failed = True
-                print(f"FAIL {name}: {traceback.format_exc(limit=-2)}", flush=True)
-    return int(failed)
+        return run_all(checks_in(globals(), sys.argv[4:]))
 
 
 if __name__ == "__main__":
