@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/strata/strata/convert"
@@ -53,7 +52,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLab(opts)
+	l, err := newLab(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -95,19 +94,18 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 type lab struct {
 	Options
 	folder string
+	close  func() // removes it
 	runs   int
 	meter
 }
 
-func newLab(opts Options) (*lab, error) {
+func newLab(ctx context.Context, opts Options) (*lab, error) {
 	if opts.Rows < 0 || opts.Runs < 0 {
 		return nil, errors.New("the numbers of rows and runs cannot be negative")
 	}
-	folder, err := os.MkdirTemp("", "strata-bench-")
-	return &lab{Options: opts, folder: folder, runs: cmp.Or(opts.Runs, DefaultRuns), meter: newMeter(opts.Progress)}, err
+	folder, remove, err := makeScratch(ctx)
+	return &lab{Options: opts, folder: folder, close: remove, runs: cmp.Or(opts.Runs, DefaultRuns), meter: newMeter(opts.Progress)}, err
 }
-
-func (l *lab) close() { _ = os.RemoveAll(l.folder) } // the report matters more than a folder that will not go
 
 // input reads scratch files.
 func (l *lab) input(paths ...string) convert.Input {

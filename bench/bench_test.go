@@ -127,7 +127,7 @@ func TestSampleIsBounded(t *testing.T) {
 	}
 	in := file(t, "wide.csv", table(strings.Join(names, ","), 100, func(int) string { return strings.Repeat("1,", len(names)-1) + "1" }))
 	in.Select = names[len(names)-1:]
-	l := must(newLab(Options{Input: in}))
+	l := must(newLab(t.Context(), Options{Input: in}))
 	defer l.close()
 	s := must(l.takeSample(t.Context()))
 	if !s.Sampled || s.Rows*mostColumns*500 > sampleWeight || s.Columns != mostColumns+1 || s.LeftOut != mostColumns-1 {

@@ -81,7 +81,7 @@ func RunPartition(ctx context.Context, opts PartitionOptions) (*PartitionReport,
 	if _, err := chooseCandidates([]string{r.Format}, nil); err != nil {
 		return nil, err
 	}
-	l, err := newLab(Options{Input: opts.Input, Flags: opts.Flags, Rows: cmp.Or(opts.Rows, dailyRows), Runs: opts.Runs})
+	l, err := newLab(ctx, Options{Input: opts.Input, Flags: opts.Flags, Rows: cmp.Or(opts.Rows, dailyRows), Runs: opts.Runs})
 	if err != nil {
 		return nil, err
 	}
