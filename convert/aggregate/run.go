@@ -20,7 +20,7 @@ func (p *Plan) Run(rows pipeline.Rows, budget pipeline.Budget) pipeline.Rows {
 	if len(p.keys) == 0 || slices.ContainsFunc(p.keys, func(key pipeline.Column) bool { return !rowkey.IsWhole(key.Type) }) {
 		return inSteps(rows)
 	}
-	return pipeline.Choose(rows, sampledRows, func(sample []arrow.RecordBatch, rows pipeline.Rows) pipeline.Rows {
+	return pipeline.Choose(rows, sampledRows, tallyRoom(budget), func(sample []arrow.RecordBatch, rows pipeline.Rows) pipeline.Rows {
 		if p.suitsTally(sample) {
 			return p.byTally(rows, budget)
 		}
@@ -43,11 +43,13 @@ func (p *Plan) suitsTally(sample []arrow.RecordBatch) bool {
 	return table.Len() > sampledRows*5/8
 }
 
+func tallyRoom(budget pipeline.Budget) int64 { return budget.Share(1).Memory * 3 / 8 }
+
 // byTally groups by sorting. If the rows outgrow the tally, each filling becomes a run of states.
 func (p *Plan) byTally(rows pipeline.Rows, budget pipeline.Budget) pipeline.Rows {
 	budget = budget.Share(1)
 	return pipeline.Produce(func(ctx context.Context, emit pipeline.Emit) error {
-		t, pile, misfits := p.newTally(budget.Memory*3/8), p.byKey().NewPile(budget.Share(2)), p.newReducer(0)
+		t, pile, misfits := p.newTally(tallyRoom(budget)), p.byKey().NewPile(budget.Share(2)), p.newReducer(0)
 		defer pile.Close()
 		type packed struct {
 			arrow.RecordBatch

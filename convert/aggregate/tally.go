@@ -10,6 +10,7 @@ import (
 
 	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/convert/sort"
+	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/parallel"
 	"github.com/strata/strata/internal/pool"
@@ -83,14 +84,17 @@ func (t *tally) free() {
 }
 
 // drain yields the states in the order of their keys, and frees the tally. Those of a batch are
-// distinct.
+// distinct. Folding takes a quarter as much again as the tally's room.
 func (t *tally) drain(threads int) pipeline.Rows {
+	const leastRoom = 1 << 20 // for a bucket of the usual size
+	folders := min(int64(threads), max(t.room/4/leastRoom, 1))
+	room := max(t.room/4/folders, leastRoom/8)
 	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
 		all := func(ctx context.Context) iter.Seq2[bucket, error] { return t.deal(ctx, threads) }
 		return func(yield func(arrow.RecordBatch, error) bool) {
 			defer t.free()
-			parallel.FlatMap(ctx, threads+1, 1, all, func(ctx context.Context, b bucket, emit pipeline.Emit) error {
-				return pipeline.Each(ctx, t.foldBucket(b, t.room/int64(4*threads)), emit)
+			parallel.FlatMap(ctx, int(folders)+1, 1, all, func(ctx context.Context, b bucket, emit pipeline.Emit) error {
+				return pipeline.Each(ctx, t.foldBucket(b, room), emit)
 			})(yield)
 		}
 	}
@@ -98,13 +102,16 @@ func (t *tally) drain(threads int) pipeline.Rows {
 
 // foldBucket works in slices if the keys are so uneven that a bucket would not fit the room.
 func (t *tally) foldBucket(b bucket, room int64) pipeline.Rows {
-	const perRow, fewest = 128, 1 << 10
-	most := int(max(room/perRow, fewest))
+	const perEntry = 16 // while it is sorted
+	most := int(room / 2 / perEntry)
 	folded := pipeline.Produce(func(_ context.Context, emit pipeline.Emit) error {
 		for entries := range b.entries(most) {
-			sort.Numbers(entries, t.placeBits)
-			if err := emit(t.foldEntries(entries)); err != nil {
-				return err
+			for sort.Numbers(entries, t.placeBits); len(entries) > 0; {
+				n := t.fitting(entries, min(room/2, mostFolded))
+				if err := emit(t.foldEntries(entries[:n])); err != nil {
+					return err
+				}
+				entries = entries[n:]
 			}
 		}
 		return nil
@@ -112,7 +119,41 @@ func (t *tally) foldBucket(b bucket, room int64) pipeline.Rows {
 	if b.rows <= most {
 		return folded
 	}
-	return t.foldEach(t.byKey().Sort(folded, pipeline.Budget{Threads: 1, Memory: max(room, 1)}), 1)
+	return t.foldEach(t.byKey().Sort(folded, pipeline.Budget{Threads: 1, Memory: room}), 1)
+}
+
+// mostFolded is the most room that one batch of states is made in.
+const mostFolded = 8 * formats.BatchSize
+
+// fitting returns how many entries there is room to fold at once, which is at least one.
+func (t *tally) fitting(entries []uint64, room int64) int {
+	const perState, copies = 64, 4 // of an argument, on its way to a state
+	perRow := int64(8*len(t.keys) + perState*len(t.aggregates))
+	var varying []int
+	for i, v := range t.parts[0].views {
+		if v.Shape != column.Null && v.Shape != column.Bool && v.Shape != column.Fixed {
+			varying = append(varying, i)
+		} else {
+			perRow += copies * int64(v.Width)
+		}
+	}
+	if varying == nil {
+		return min(len(entries), int(room/perRow)+1)
+	}
+	for n, entry := range entries {
+		at := t.pick(entry)
+		for _, i := range varying {
+			room -= copies * t.parts[at.Source].views[i].Span(int(at.Row), int(at.Row)+1)
+		}
+		if room -= perRow; room < 0 {
+			return n + 1
+		}
+	}
+	return len(entries)
+}
+
+func (t *tally) pick(entry uint64) column.Pick {
+	return column.PickAt(entry&(1<<t.placeBits-1), t.rowBits)
 }
 
 // foldEntries makes a state of each run of sorted entries that have the same key.
@@ -164,7 +205,7 @@ func (t *tally) fetch(aggregate int, entries []uint64) arrow.ArrayData {
 	defer pool.Put(memory)
 	picks := pool.As[column.Pick](memory)
 	for i, entry := range entries {
-		picks[i] = column.PickAt(entry&(1<<t.placeBits-1), t.rowBits)
+		picks[i] = t.pick(entry)
 	}
 	for i, it := range t.parts {
 		sources[i] = &it.views[aggregate]

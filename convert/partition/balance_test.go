@@ -263,13 +263,26 @@ func TestFilesDependOnTheRowsAlone(t *testing.T) {
 func TestPackDealsEverySlotToOneFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		weights := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 0, 1, 2, 50, 9000}), 1, 200).Draw(t, "weights")
-		p := &profile{weights: append(weights, 1), extent: int64(len(weights)+1) * 3, byHash: rapid.Bool().Draw(t, "by hash")}
-		files, used := rapid.IntRange(1, 30).Draw(t, "files"), len(slices.DeleteFunc(slices.Clone(p.weights), func(w float64) bool { return w == 0 }))
+		weights = slices.Insert(weights, rapid.IntRange(0, len(weights)).Draw(t, "place"), 1)
+		g := grid{slices.Clone(weights), int64(len(weights)) * 3}
+		p := newProfile(g, rapid.Bool().Draw(t, "by hash"))
+		files, used := rapid.IntRange(1, 30).Draw(t, "files"), len(slices.DeleteFunc(slices.Clone(weights), func(w float64) bool { return w == 0 }))
 		shares, loads := p.pack(files)
 		if len(shares) != min(files, used) || slices.Min(loads) == 0 {
 			t.Fatalf("the loads are %v", loads)
 		}
-		for at := range p.extent {
+		for i, share := range shares {
+			var want float64
+			for slot, w := range weights {
+				if share.Cut.overlaps(int64(3*slot), int64(3*slot+3)) {
+					want += w
+				}
+			}
+			if loads[i] != want || p.weight(share.Cut) != want {
+				t.Fatalf("%v has a load of %v and weighs %v, want %v", share.Cut, loads[i], p.weight(share.Cut), want)
+			}
+		}
+		for at := range g.extent {
 			if owners := slices.DeleteFunc(slices.Clone(shares), func(s Share) bool { return !s.Cut.overlaps(at, at+1) }); len(owners) != 1 {
 				t.Fatalf("%d belongs to %v", at, owners)
 			}

@@ -110,6 +110,7 @@ type Destination struct {
 	Manifest *manifest.Manifest
 
 	unlocks []func()
+	made    []string // the folders above it that this run made, each before its parent
 }
 
 // Look notes what a folder holds, for a dry run. It claims and refuses nothing.
@@ -156,6 +157,10 @@ func (d *Destination) claim(ctx context.Context) error {
 		if err := d.note(ctx, files); err != nil {
 			return err
 		}
+	} else if d.renamer != nil {
+		if err := d.makeAbove(ctx, d.Folder); err != nil {
+			return err
+		}
 	}
 	switch {
 	case d.renamer == nil:
@@ -169,6 +174,27 @@ func (d *Destination) claim(ctx context.Context) error {
 	}
 	d.Method = renamed
 	return d.store.MakeFolder(ctx, d.fresh())
+}
+
+// makeAbove makes the folders on the way to a name one at a time, to know which of them are the run's.
+func (d *Destination) makeAbove(ctx context.Context, name string) error {
+	above, _ := split(name)
+	if above == "" {
+		return nil
+	}
+	file, err := d.store.Open(ctx, above)
+	if err == nil {
+		return file.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) { // as a rule because it is a folder
+		return nil
+	}
+	if err = d.makeAbove(ctx, above[:len(above)-1]); err == nil {
+		err = d.store.MakeFolder(ctx, above)
+	}
+	if err == nil {
+		d.made = slices.Insert(d.made, 0, above)
+	}
+	return err
 }
 
 // note records what is in the folder, and refuses what the mode does not allow.
@@ -271,5 +297,8 @@ func (d *Destination) Close(ctx context.Context) {
 	for _, unlock := range d.unlocks {
 		unlock()
 	}
-	d.Method, d.unlocks = "", nil
+	if d.made != nil {
+		_ = d.store.Remove(ctx, d.made...) // it stops at the first that holds anything
+	}
+	d.Method, d.unlocks, d.made = "", nil, nil
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -205,6 +208,42 @@ func injectFault(p place, mode Mode, before, added, after string, kind fault, nt
 	must(p, p.write(p.store, Append, "z9"))
 	p.expectTidy(strings.TrimSpace(found + " z9"))
 	return true
+}
+
+func TestARunThatFailsRemovesTheFoldersThatItMade(t *testing.T) {
+	top := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(top, "old"), 0o777))
+	at := func(home string) place { return place{t, onDisk(t), filepath.Join(top, home)} }
+	expect := func(want ...string) {
+		t.Helper()
+		var got []string
+		must(t, fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() && name != "." {
+				got = append(got, name)
+			}
+			return err
+		}))
+		if !slices.Equal(got, want) {
+			t.Fatalf("the folders are %q, want %q", got, want)
+		}
+	}
+
+	p := at("old/a/b")
+	w, err := p.prepare(p.store, Create, "a1")
+	must(t, err)
+	w.Close(t.Context())
+	expect("old")
+
+	if at("old/a/"+strings.Repeat("x", 300)).write(p.store, Create, "a1") == nil {
+		t.Fatal("a name that is too long was taken")
+	}
+	expect("old")
+
+	w, err = p.prepare(p.store, Create, "a1")
+	must(t, err)
+	must(t, at("old/a/c").write(p.store, Create, "b2"))
+	w.Close(t.Context())
+	expect("old", "old/a", "old/a/c", "old/a/c/out", "old/a/c/out/k=b")
 }
 
 func TestOfTwoWritersNoCommittedRowIsLost(t *testing.T) {

@@ -33,7 +33,7 @@ func (p *profile) fit(target float64) []Share {
 	}
 }
 
-// cut cuts into so many even files, or into as many as there are slots with rows.
+// cut cuts into so many even files, or into as many as there are slots.
 func (p *profile) cut(files int) []Share {
 	shares, _ := p.pack(files)
 	return shares
@@ -46,15 +46,12 @@ func (p *profile) pack(files int) (shares []Share, loads []float64) {
 	defer pool.Put(owners)
 	total := p.weight(nil)
 	var lumps []int
-	var small int
 	for slot, w := range p.weights {
 		if owners[slot] = undealt; p.byHash && w > total/float64(32*files) {
 			lumps = append(lumps, slot)
-		} else if w > 0 {
-			small++
 		}
 	}
-	files = max(min(files, len(lumps)+small), 1)
+	files = max(min(files, len(p.weights)), 1)
 	loads = make([]float64, files)
 
 	// The heaviest first, each to the lightest file.
@@ -69,19 +66,17 @@ func (p *profile) pack(files int) (shares []Share, loads []float64) {
 
 	// The others fill the lighter files to one level, a stretch each. No file stays empty.
 	open, level := belowLevel(loads, total)
-	empty := max(files-len(lumps), 0)
+	small, empty := len(p.weights)-len(lumps), max(files-len(lumps), 0)
 	at, room, started := 0, level-loads[open[0]], false
 	for slot, w := range p.weights {
 		if owners[slot] != undealt {
 			continue
 		}
-		if w > 0 {
-			if started && at+1 < len(open) && (w/2 > room || small == empty-at-1) {
-				at++
-				room += level - loads[open[at]]
-			}
-			room, small, started = room-w, small-1, true
+		if started && at+1 < len(open) && (w/2 > room || small == empty-at-1) {
+			at++
+			room += level - loads[open[at]]
 		}
+		room, small, started = room-w, small-1, true
 		owners[slot] = int32(open[at])
 	}
 	return p.shares(owners, files)

@@ -7,7 +7,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 )
@@ -35,54 +34,12 @@ const (
 	trialSize = 4 << 20
 )
 
-// A profile spreads a partition's weight over equal ranges of rows, or of hashes.
-type profile struct {
-	weights []float64
-	extent  int64 // the number of rows or hashes
-	byHash  bool
-}
-
-func (p *profile) slotOf(position int64) int { return int(position * int64(len(p.weights)) / p.extent) }
-
-func (p *profile) start(slot int) int64 {
-	slots := int64(len(p.weights))
-	return (int64(slot)*p.extent + slots - 1) / slots
-}
-
-// within returns the weights of each range of a cut that this profile made.
-func (p *profile) within(cut Cut) (parts [][]float64) {
-	if cut == nil {
-		return [][]float64{p.weights}
-	}
-	for _, r := range cut {
-		parts = append(parts, p.weights[p.slotOf(r.From):p.slotOf(r.To)])
-	}
-	return parts
-}
-
-func (p *profile) weight(cut Cut) (total float64) {
-	for _, part := range p.within(cut) {
-		for _, w := range part {
-			total += w
-		}
-	}
-	return total
-}
-
-func (p *profile) scale(cut Cut, by float64) {
-	for _, part := range p.within(cut) {
-		for i := range part {
-			part[i] *= by
-		}
-	}
-}
-
 func (j *Job) survey(ctx context.Context, s *Survey) ([]Share, error) {
 	p, err := j.weigh(ctx, s.Slabs)
 	if err != nil {
 		return nil, err
 	}
-	defer pool.Put(p.weights)
+	defer p.free()
 
 	// Each cutting tells how some stretches compress. Fitting to all of them in turn keeps what the
 	// earlier ones told of the inside of the later ones' files.
@@ -114,23 +71,23 @@ func (j *Job) survey(ctx context.Context, s *Survey) ([]Share, error) {
 // weigh profiles a partition's decoded bytes. Of a large one it reads only some slabs.
 func (j *Job) weigh(ctx context.Context, slabs []Slab) (*profile, error) {
 	rows, bytes := totals(slabs)
-	p, slots := &profile{extent: rows}, min(rows, mostSlots)
-	if len(j.salt) > 0 {
-		p.extent, p.byHash, slots = hashes, true, min(int64(64)<<bits.Len64(uint64(rows)), mostSlots)
+	g, slots, byHash := grid{extent: rows}, min(rows, mostSlots), len(j.salt) > 0
+	if byHash {
+		g.extent, slots = hashes, min(int64(64)<<bits.Len64(uint64(rows)), mostSlots)
 	}
-	p.weights = pool.Resize[float64](nil, int(slots))
-	clear(p.weights)
+	g.weights = pool.Resize[float64](nil, int(slots))
+	clear(g.weights)
 
 	var row int64
 	spread := func(rows int64, weight func(from, to int64) float64) {
 		for first, end := row, row+rows; row < end; {
-			next := min(p.start(p.slotOf(row)+1), end)
-			p.weights[p.slotOf(row)] += weight(row-first, next-first)
+			next := min(g.start(g.slotOf(row)+1), end)
+			g.weights[g.slotOf(row)] += weight(row-first, next-first)
 			row = next
 		}
 	}
 	use := func(table *column.View, _, _ int) error {
-		if !p.byHash {
+		if !byHash {
 			spread(int64(table.Len), func(from, to int64) float64 { return float64(table.Span(int(from), int(to))) })
 			return nil
 		}
@@ -140,7 +97,7 @@ func (j *Job) weigh(ctx context.Context, slabs []Slab) (*profile, error) {
 			if !isEven {
 				span = table.Span(i, i+1)
 			}
-			p.weights[sum*uint64(slots)/hashes] += float64(span)
+			g.weights[sum*uint64(slots)/hashes] += float64(span)
 		}
 		pool.Put(sums)
 		return nil
@@ -153,10 +110,11 @@ func (j *Job) weigh(ctx context.Context, slabs []Slab) (*profile, error) {
 			if err := j.readSlab(ctx, s, 0, nil, use); err != nil {
 				return nil, err
 			}
-		case !p.byHash:
+		case !byHash:
 			spread(s.Rows, func(from, to int64) float64 { return float64(to-from) * float64(s.Bytes) / float64(s.Rows) })
 		}
 	}
+	p := newProfile(g, byHash)
 	p.scale(nil, float64(bytes)/p.weight(nil))
 	return p, nil
 }
@@ -182,28 +140,4 @@ func (j *Job) estimate(ctx context.Context, slabs []Slab, p *profile) error {
 		}
 	}
 	return nil
-}
-
-// shares describes the files that own the slots.
-func (p *profile) shares(owners []int32, files int) (shares []Share, loads []float64) {
-	all, weights, used := make([]Share, files), make([]float64, files), make([]int, files)
-	for from, to := 0, 0; from < len(owners); from = to {
-		owner := owners[from]
-		for ; to < len(owners) && owners[to] == owner; to++ {
-			if p.weights[to] > 0 {
-				weights[owner] += p.weights[to]
-				used[owner]++
-			}
-		}
-		all[owner].Cut = append(all[owner].Cut, formats.Range{From: p.start(from), To: p.start(to)})
-	}
-	for i, share := range all {
-		if share.Whole = used[i] == 1; share.Cut != nil {
-			shares, loads = append(shares, share), append(loads, weights[i])
-		}
-	}
-	if len(shares) == 1 {
-		shares[0].Cut = nil
-	}
-	return shares, loads
 }

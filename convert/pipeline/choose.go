@@ -5,11 +5,13 @@ import (
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/strata/strata/internal/column"
 )
 
-// Choose shows a step the batches that hold the first n rows, before it says what becomes of them
-// all. The step must range over its rows at most once.
-func Choose(rows Rows, n int64, step func(sample []arrow.RecordBatch, rows Rows) Rows) Rows {
+// Choose shows a step the batches that hold the first n rows, or as many as fill the room, before it
+// says what becomes of them all. The step must range over its rows at most once.
+func Choose(rows Rows, n, room int64, step func(sample []arrow.RecordBatch, rows Rows) Rows) Rows {
 	return Produce(func(ctx context.Context, emit Emit) error {
 		reading, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -17,14 +19,16 @@ func Choose(rows Rows, n int64, step func(sample []arrow.RecordBatch, rows Rows)
 		defer stop()
 
 		var sample []arrow.RecordBatch
-		for seen := int64(0); seen < n; {
+		for seen, held := int64(0), int64(0); seen < n && held < room; {
 			batch, err, ok := next()
 			if err != nil {
 				return err
 			} else if !ok {
 				break
 			}
-			sample, seen = append(sample, batch), seen+batch.NumRows()
+			const perColumn = 512 // an array and its buffers
+			table := column.TableOf(batch)
+			sample, seen, held = append(sample, batch), seen+batch.NumRows(), held+table.Size()+perColumn*batch.NumCols()
 		}
 		return Each(ctx, step(sample, func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
 			return func(yield func(arrow.RecordBatch, error) bool) {

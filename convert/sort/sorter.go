@@ -146,15 +146,16 @@ func (g *gathering) spill(ctx context.Context) error {
 type shelf struct {
 	spill.File
 	runs         []spill.Extent
-	largestBlock int64
+	largestBlock int64 // as a frame or decoded
 }
 
 func (s *shelf) addRun(write func(pipeline.Emit) error) error {
 	start := s.Size()
 	err := write(func(block arrow.RecordBatch) error {
 		defer block.Release()
+		table := column.TableOf(block)
 		at, err := s.Add(block)
-		s.largestBlock = max(s.largestBlock, at.Length)
+		s.largestBlock = max(s.largestBlock, at.Length, table.Size())
 		return err
 	})
 	if s.Size() > start {
