@@ -52,8 +52,8 @@ func open(ctx context.Context, src formats.Source, opts formats.ReadOptions) (fo
 	f := &file{prolog: p, rules: rules, rows: formats.Unknown, noted: map[string]bool{}, body: text.Body{
 		Input: in, Options: opts, Start: int64(p.rootStart), Line: p.rootLine, Newline: '\n', Guess: p.guess,
 	}}
-	if p.hasDefaults {
-		f.note("the default values that the DOCTYPE gives to attributes are not filled in")
+	if p.hidesDefaults {
+		f.note("parameter entities are not expanded, so the default attribute values that one declares are not filled in")
 	}
 	if err := f.findFirstRow(ctx); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package xml
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -18,10 +19,11 @@ import (
 
 // A prolog is what the top of a file says about the rest.
 type prolog struct {
-	entities    entities
-	hasDefaults bool           // the DOCTYPE gives attributes default values
-	declared    arrow.DataType // the rows as a struct, if strata wrote the file
-	prefixes    []binding      // of the root element
+	entities      entities
+	defaults      defaults
+	hidesDefaults bool           // a parameter entity, which is never expanded, declares some
+	declared      arrow.DataType // the rows as a struct, if strata wrote the file
+	prefixes      []binding      // of the root element
 
 	root      string
 	rootStart int
@@ -35,7 +37,7 @@ type prolog struct {
 var (
 	declaration      = lazy.Regexp(`^\s*<\?xml\s[^>]*\?>`)
 	declaredEncoding = lazy.Regexp(`\sencoding\s*=\s*["']([^"']*)`)
-	attributeDefault = lazy.Regexp(`<!ATTLIST\s[^>]*["']`)
+	hiddenDefault    = lazy.Regexp(`<!ENTITY\s+%\s+\S+\s+("[^"]*<!ATTLIST[^"]*'|'[^']*<!ATTLIST[^']*")`)
 )
 
 // newInput takes the encoding from a byte order mark, else from the user, else from the declaration.
@@ -97,8 +99,9 @@ func (p *prolog) read(s *scanner) error {
 			p.root, p.rootStart, p.prefixes = spell(token.Name), s.start, bindPrefixes(nil, token.Attr)
 			return nil
 		case xml.Directive:
-			p.entities, p.hasDefaults = declaredIn(token), attributeDefault().Match(token)
-			if err := p.entities.check(s.data[s.pos:]); err != nil {
+			p.entities, p.hidesDefaults = declaredIn(token), hiddenDefault().Match(token)
+			p.defaults, err = defaultsIn(token, p.entities)
+			if err := cmp.Or(err, p.entities.check(s.data[s.pos:])); err != nil {
 				return s.fault(err)
 			}
 			s.entities = p.entities

@@ -56,6 +56,13 @@ var readings = []struct {
 		columns: `a: string, b: struct<why: string, value: string>`, rows: `[{"b":{"why":"x"}},{"b":{"value":"y"}},{"a":"kept"}]`},
 	{name: "character data", text: "<t><r a='x\r\n\ty&#10;'><b>1<!-- <r> --><![CDATA[<r>&]]>&#x20AC;\r\n&#13;</b></r></t>",
 		columns: `a: string, b: string`, rows: `[{"a":"x  y\n","b":"1<r>&€\n\r"}]`},
+	{name: "defaults", text: `<!DOCTYPE t [<!ENTITY e "E&amp;"><!ENTITY q "<!ATTLIST r no CDATA 'x'>"><!-- <!ATTLIST r no CDATA "y"> -->
+		<!ATTLIST r id ID #REQUIRED unit ( kg | g ) 'kg' opt CDATA #IMPLIED xml:lang CDATA #FIXED "&e;>&#10;	.">
+		<!ATTLIST r unit CDATA "lb" opt CDATA "z"><!ATTLIST s n NOTATION (a|b) "a">]><t><r id="a"><s/></r><r id="b" unit="g"/></t>`,
+		columns: `id: string, unit: string, "xml:lang": string, s: struct<n: string>`,
+		rows:    `[{"id":"a","unit":"kg","xml:lang":"E&>\n .","s":{"n":"a"}},{"id":"b","unit":"g","xml:lang":"E&>\n ."}]`},
+	{name: "hidden defaults", text: `<!DOCTYPE t [<!ENTITY % p "<!ATTLIST r b CDATA '2'>">%p;]><t><r a="1"/></t>`,
+		note: "parameter entities", columns: `a: int64`, rows: `[{"a":1}]`},
 	{name: "entities", text: `<!DOCTYPE t SYSTEM "absent.dtd" [<!ENTITY a "x&amp;"><!ENTITY b '&a;&a;'><!ENTITY a "y">]><t><r>&b;</r></t>`,
 		columns: `value: string`, rows: `[{"value":"x&x&"}]`},
 	{name: "declared encoding", text: "<?xml version='1.0' encoding='ISO-8859-1'?><t><r a='\xe9'/></t>", columns: `a: string`, rows: `[{"a":"é"}]`},
@@ -122,6 +129,8 @@ func TestErrors(t *testing.T) {
 		{text: "<t>\n<r>\xe9</r></t>", want: "line 2: the text is not UTF-8"},
 		{text: "<\x00t\x00/\x00>\x00", want: "--encoding"},
 		{text: "<?xml version='1.0' encoding='x'?><t/>", want: `the declared encoding "x" is not known`},
+		{text: `<!DOCTYPE t [<!ATTLIST r a CDATA "&e;">]><t><r/></t>`, want: `line 1: the default of the attribute "a": the entity &e; is not`},
+		{text: `<!DOCTYPE t [<!ATTLIST r a CDATA "` + strings.Repeat("x", 50_000) + `">]><t>` + strings.Repeat("<r/>", 500) + "</t>", want: "too far"},
 		{text: `<!DOCTYPE t [<!ENTITY e SYSTEM "absent.txt">]><t><r>&e;</r></t>`, want: "the entity &e; is not"},
 		{text: `<!DOCTYPE t [<!ENTITY e "<a>1</a>">]><t><r>&e;</r></t>`, want: "the entity &e; is not"},
 		{text: "<!DOCTYPE t [" + laughs + "]><t><r>&e9;</r></t>", want: "the entity &e9; is not"},

@@ -24,7 +24,7 @@ type walker struct {
 
 func (f *file) newWalker(c *text.Chunk) *walker {
 	w := &walker{prolog: f.prolog, chunk: c, counted: c.Pos, tape: tape{
-		scanner:    scanner{data: c.Data, final: c.Final, entities: f.entities},
+		scanner:    scanner{data: c.Data, final: c.Final, entities: f.entities, defaults: f.defaults},
 		limits:     f.body.Options.Limits,
 		emptyLists: f.declared != nil,
 		prefixes:   slices.Clone(f.prefixes),

@@ -29,6 +29,8 @@ type scanner struct {
 	data     []byte
 	final    bool // the text ends where data does
 	entities entities
+	defaults defaults
+	filled   int // bytes that defaults have added
 
 	tokens     *xml.Decoder
 	base       int // where in data the tokens began
@@ -40,7 +42,7 @@ func (s *scanner) seek(pos int) {
 	s.base, s.start, s.pos = pos, pos, pos
 }
 
-// next returns a token. Its error is io.EOF at a clean end, text.ErrShort, or a *text.Fault.
+// next returns a token. Its error is io.EOF at a clean end, text.ErrShort, errDefaulting or a *text.Fault.
 func (s *scanner) next() (xml.Token, error) {
 	token, err := s.tokens.RawToken()
 	s.start, s.pos = s.pos, s.base+int(s.tokens.InputOffset())
@@ -53,7 +55,9 @@ func (s *scanner) next() (xml.Token, error) {
 			err = s.checkReferences()
 		}
 	case xml.StartElement:
-		err = s.mendAttributes(t.Attr)
+		if err = s.mendAttributes(t.Attr); err == nil && len(s.defaults) > 0 {
+			return s.withDefaults(t)
+		}
 	case xml.Comment, xml.ProcInst, xml.Directive:
 		if !utf8.Valid(s.source()) {
 			err = s.fault(text.ErrEncoding)
@@ -136,6 +140,13 @@ func (s *scanner) mendAttributes(attributes []xml.Attr) error {
 		}
 	}
 	return nil
+}
+
+func (s *scanner) withDefaults(tag xml.StartElement) (xml.Token, error) {
+	if s.filled += s.defaults.fill(&tag); s.filled > maxGrowth+maxDefaulting*len(s.data) {
+		return nil, errDefaulting // no one row is at fault, so none can be set aside
+	}
+	return tag, nil
 }
 
 // spell returns a name as it is written, with its prefix.
