@@ -69,9 +69,9 @@ func isTimeSlot(text []byte) bool {
 	return len(text) == len(" 10:00-11:00") && text[0] == ' ' && text[6] == '-'
 }
 
-// declaredISO is ISO for text that is known to be a moment. It takes " 10:00-11:00" to end in an offset,
+// DeclaredISO is ISO for text that is known to be a moment. It takes " 10:00-11:00" to end in an offset,
 // and reads a year with a sign, as those before 0 and after 9999 are written.
-func declaredISO(text []byte) (Moment, bool) {
+func DeclaredISO(text []byte) (Moment, bool) {
 	if len(text) > 10 && isTimeSlot(text[10:]) {
 		return ISO(fmt.Appendf(nil, "%sT%s", text[:10], text[11:]))
 	}

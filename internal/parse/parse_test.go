@@ -106,7 +106,7 @@ func FuzzParse(f *testing.F) {
 			checkNumber(t, string(plain))
 		}
 		Spelled([]byte(text), DayFirst)
-		declaredISO([]byte(text))
+		DeclaredISO([]byte(text))
 		readPeriod([]byte(text))
 		got, ok := ISO([]byte(text))
 		if want, err := time.Parse(time.RFC3339, text); ok && err == nil && got.Seconds != want.Unix() {

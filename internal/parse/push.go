@@ -33,7 +33,7 @@ func Push(b *column.Buffer, text []byte) bool {
 		var n Number
 		return n.Scan(Trim(text)) && n.Push(b)
 	case id == arrow.DATE32 || id == arrow.TIMESTAMP:
-		m, ok := declaredISO(Trim(text))
+		m, ok := DeclaredISO(Trim(text))
 		return ok && m.isInRangeOf(b.Type) && m.Push(b)
 	case id == arrow.TIME32 || id == arrow.TIME64:
 		m, ok := Clock(Trim(text))

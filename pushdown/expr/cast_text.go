@@ -147,7 +147,7 @@ func readExact(text []byte, scale int32) (_ wide, ok bool) {
 // readMoment reads text as a date, a timestamp or a time of day. Text with an offset names an instant,
 // which is shown on the zone's clocks if the type is local.
 func readMoment(text []byte, to arrow.DataType, zone *time.Location) (ticks int64, ok bool) {
-	m, ok := parse.ISO(text)
+	m, ok := parse.DeclaredISO(text)
 	if familyOf(to) == clocks {
 		m, ok = parse.Clock(text)
 	}
@@ -161,9 +161,16 @@ func readMoment(text []byte, to arrow.DataType, zone *time.Location) (ticks int6
 		m.Seconds -= offsets.atLocal(m.Seconds)
 	}
 	if to.ID() == arrow.DATE32 {
-		return floorDivide(m.Seconds, secondsPerDay), true
+		days := floorDivide(m.Seconds, secondsPerDay)
+		return days, int64(int32(days)) == days
 	}
 	unit := to.(arrow.TemporalWithUnit).TimeUnit()
 	m.Nanos -= m.Nanos % int32(unit.Multiplier())
-	return m.Ticks(unit)
+	return ticksOf(m, unit)
+}
+
+// ticksOf is a moment in a unit, if that is fine enough and reaches so far.
+func ticksOf(m parse.Moment, unit arrow.TimeUnit) (ticks int64, ok bool) {
+	ticks, ok = m.Ticks(unit)
+	return ticks, ok && floorDivide(ticks, int64(time.Second/unit.Multiplier())) == m.Seconds
 }

@@ -104,6 +104,37 @@ func TestValues(t *testing.T) {
 		"nothing IS DISTINCT FROM NULL":  "false bool",
 		"small IS NOT DISTINCT FROM 100": "true bool",
 
+		"abs(d)":                               "2.50 decimal(9,2)",
+		"abs(-big)":                            "0.1000000000 decimal(38,10)",
+		"abs(u)":                               "18446744073709551615 uint64",
+		"abs(-0e0)":                            "0.0 double",
+		"abs(NULL)":                            "null int64",
+		"round(d)":                             "-3 decimal(9,0)",
+		"round(d, 5)":                          "-2.50 decimal(9,2)",
+		"round(9.99, 1)":                       "10.0 decimal(3,1)",
+		"round(155.55, -1)":                    "160 decimal(5,0)",
+		"round(-15, -1)":                       "-20 int32",
+		"round(small, -30)":                    "0 int8",
+		"round(2.5e0)":                         "3.0 double",
+		"round(2.675e0, 2)":                    "2.68 double",
+		"round(1234.5e0, -2)":                  "1200.0 double",
+		"round(1e308, 2) = 1e308":              "true bool",
+		"round(15e0, -400)":                    "0.0 double",
+		"round(0.15::FLOAT, 1)":                "0.2 float",
+		"substr(s, 5, 2)":                      `"ße" string`,
+		"substr(s, 0, 2)":                      `"S" string`,
+		"substr(s, -5)":                        `"ße 7%" string`,
+		"substr(s, -11, 4)":                    `"St" string`,
+		"substr(s, 6, -2)":                     `"aß" string`,
+		"substr(s, 12, -4)":                    `"7%" string`,
+		"substr(s, nothing)":                   "null string",
+		"substring(s FROM 2 FOR 2)":            `"tr" string`,
+		"substring(s FOR box.n)":               `"Str" string`,
+		"abs(-small - 28)":                     "abs of -128 overflows int8; CAST can widen it",
+		"round(small + 25, -1)":                "round of 125 overflows int8; CAST can widen it",
+		"round(1.7e308 + f, -308) > 0 OR flag": "true bool",
+		"('+300000-01-01' || substr(s, 0, 0))::TIMESTAMP": "'+300000-01-01' cannot be cast to timestamp(us)",
+
 		"small + 100":      "100 + 100 overflows int8; CAST can widen an operand",
 		"i * i":            "9007199254740993 * 9007199254740993 overflows int64; CAST can widen an operand",
 		"u + 1 > 0":        "18446744073709551615 + 1 overflows uint64; CAST can widen an operand",
@@ -120,6 +151,8 @@ func TestValues(t *testing.T) {
 		f < 'NaN'; 0 / 0 = 0 / 0; 0 / 0 > 1 / 0; -0e0 = 0e0; 0 / 0 IN (1, 'NaN'); i < 0 / 0; fine > ts; ts < '1969-12-31 23:59:59.9991'
 		day < '2024-02-29 00:00:01'; day = TIMESTAMP '2024-02-29'; instant = '2024-04-01 01:30'; instant = '2024-03-31 18:30-05'
 		date_trunc('month', instant) = '2024-03-31 22:00Z'; to_timestamp(1.5) = '1970-01-01 00:00:01.5Z'; epoch_ms(-1) = ts
+		ts < '+290000-01-01T00:00:00'; fine < '+200000000-01-01T00:00:00.001'; instant > '-0044-03-15T12:00:00Z'; day < '+10000-01-01'
+		year(TIMESTAMP '+290000-01-01 00:00') = 290000; year(DATE '-0001-12-31') = -1; instant = '2024-03-31 12:30-11:00'
 		instant = TIMESTAMP WITH TIME ZONE '2024-04-01 01:30+02'
 		s LIKE 'Stra_e%'; s LIKE '%!%' ESCAPE '!'; s NOT LIKE 'S%S'; s ILIKE 'sTR%'; s LIKE s; NOT 1 = 2 IS NULL; flag = 'true' -- a remark
 		small BETWEEN 100 AND 100 AND flag; tags IS NOT NULL; nothing IS NULL; (nothing = 1) IS NOT TRUE; 'it''s' = 'it' OR length('it''s') = 4`, "\n") {
@@ -151,6 +184,10 @@ func TestFaultsArePointedAt(t *testing.T) {
 		{"i IN (1, 'x')", "         ^^^", "'x' cannot be cast to int64"},
 		{"yexr(day) = 1", "^^^^", `did you mean "year"?`},
 		{"lower(i) = s", "      ^", "expected text"},
+		{"round(f, i) = 1", "         ^", "the same in every row"},
+		{"substr(s, 1.5) = s", "          ^^^", "expected an integer"},
+		{"substring(s) = s", "^^^^^^^^^^^^", "two or three arguments"},
+		{"day < '+9999999-01-01'", "      ^^^^^^^^^^^^^^^^", "cannot be cast to date"},
 		{"i + 1", "^^^^^", "expected a condition"},
 		{"tags = tags", "^^^^^^^^^^^", "cannot be compared"},
 		{"i > 2147483647 + 1", "    ^^^^^^^^^^^^^^", "overflows int32"},

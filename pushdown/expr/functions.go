@@ -2,6 +2,7 @@ package expr
 
 import (
 	"maps"
+	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -13,24 +14,38 @@ import (
 	"github.com/strata/strata/internal/types"
 )
 
-// arities has how many arguments each function takes, beside those in calendarParts. Zero is any number.
-var arities = map[string]int{
-	"to_timestamp": 1, "epoch_ms": 1, "date": 1, "date_trunc": 2,
-	"lower": 1, "upper": 1, "length": 1, "starts_with": 2, "ends_with": 2, "contains": 2, "coalesce": 0,
+// An arity is how many arguments a function takes.
+type arity struct {
+	least, most int
+	inWords     string
 }
 
-func arityOf(name token) int {
+var (
+	oneArgument  = arity{1, 1, "one argument"}
+	twoArguments = arity{2, 2, "two arguments"}
+	twoOrThree   = arity{2, 3, "two or three arguments"}
+)
+
+// arities has every function but those in calendarParts.
+var arities = map[string]arity{
+	"to_timestamp": oneArgument, "epoch_ms": oneArgument, "date": oneArgument, "date_trunc": twoArguments,
+	"lower": oneArgument, "upper": oneArgument, "length": oneArgument, "starts_with": twoArguments, "ends_with": twoArguments, "contains": twoArguments,
+	"substr": twoOrThree, "substring": twoOrThree, "abs": oneArgument, "round": {1, 2, "one or two arguments"},
+	"coalesce": {1, math.MaxInt, "one argument or more"},
+}
+
+func arityOf(name token) arity {
 	function := strings.ToLower(name.text)
-	arity, known := arities[function]
+	takes, known := arities[function]
 	switch {
 	case calendarParts[function] != nil:
-		return 1
+		return oneArgument
 	case !known:
 		names := slices.AppendSeq(slices.Collect(maps.Keys(arities)), maps.Keys(calendarParts))
 		slices.Sort(names)
 		name.reject("there is no function %q; %s", function, suggest.Hint(function, names))
 	}
-	return arity
+	return takes
 }
 
 func (b *binder) function(s *syntax) value {
@@ -45,6 +60,16 @@ func (b *binder) function(s *syntax) value {
 		return b.epochMillis(first)
 	case "date_trunc":
 		return b.truncate(s)
+	case "abs":
+		return abs(b.number(first))
+	case "round":
+		return b.round(s)
+	case "substr", "substring":
+		operands := []value{b.text(first)}
+		for _, arg := range s.args[1:] {
+			operands = append(operands, b.integer(arg))
+		}
+		return &call{t: arrow.BinaryTypes.String, operands: operands, kernel: substring}
 	case "lower":
 		return recase(b.text(first), unicode.ToLower)
 	case "upper":
@@ -67,6 +92,16 @@ func (b *binder) function(s *syntax) value {
 }
 
 func (b *binder) text(s *syntax) value { return b.operand(s, arrow.BinaryTypes.String, "text") }
+
+func (b *binder) number(s *syntax) value { return b.operand(s, arrow.PrimitiveTypes.Int64, "a number") }
+
+func (b *binder) integer(s *syntax) value {
+	x := b.operand(s, arrow.PrimitiveTypes.Int64, "an integer")
+	if t := x.dataType(); !arrow.IsInteger(t.ID()) {
+		s.reject("expected an integer, but this is %s; CAST can convert it", types.Name(t))
+	}
+	return b.cast(s.place, x, arrow.PrimitiveTypes.Int64)
+}
 
 func (b *binder) moment(s *syntax) value {
 	return b.operand(s, localMicros, "a date or timestamp")

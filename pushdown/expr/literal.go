@@ -47,7 +47,7 @@ func (b *binder) meet(at place, v value, t arrow.DataType) value {
 			return c
 		}
 	case moments:
-		if m, ok := parse.ISO(text); ok {
+		if m, ok := parse.DeclaredISO(text); ok {
 			t = typeOfMoment(m)
 		} else {
 			at.reject("%s is not a date or time such as '2024-03-01' or '2024-03-01 09:30:00'", show(string(text), v.dataType()))
@@ -66,8 +66,11 @@ func typeOfMoment(m parse.Moment) arrow.DataType {
 		return arrow.FixedWidthTypes.Date32
 	}
 	t := &arrow.TimestampType{Unit: arrow.Microsecond}
-	if m.Nanos%1000 != 0 {
-		t.Unit = arrow.Nanosecond
+	for _, unit := range []arrow.TimeUnit{arrow.Microsecond, arrow.Millisecond, arrow.Second, arrow.Nanosecond} {
+		if _, holds := ticksOf(m, unit); holds || unit == arrow.Nanosecond { // whose cast will fail
+			t.Unit = unit
+			break
+		}
 	}
 	if m.Zone != parse.Local {
 		t.TimeZone = "UTC"

@@ -73,16 +73,36 @@ func (p *parser) call(name token) *syntax {
 		p.expect(")")
 		return p.node(name.from, callForm, part, s)
 	}
-	arity := arityOf(name)
+	takes := arityOf(name)
 	var args []*syntax
-	if !p.accept(")") {
+	if name.is("SUBSTRING") {
+		args = p.substringArguments()
+	} else if !p.accept(")") {
 		args = p.list()
 	}
 	s := p.node(name.from, callForm, name.text, args...)
-	if len(args) == 0 || arity > 0 && len(args) != arity {
-		s.reject("%s takes %s", s.text, [...]string{"one argument or more", "one argument", "two arguments"}[arity])
+	if len(args) < takes.least || len(args) > takes.most {
+		s.reject("%s takes %s", s.text, takes.inWords)
 	}
 	return s
+}
+
+// substringArguments parses a list, or the standard's: text FROM start FOR length, with either part or both.
+func (p *parser) substringArguments() []*syntax {
+	args := []*syntax{p.or()}
+	switch {
+	case p.accept(","):
+		return append(args, p.list()...)
+	case p.accept("FROM"):
+		args = append(args, p.or())
+	case p.sees("FOR"):
+		args = append(args, p.node(args[0].from, numberForm, "1"))
+	}
+	if p.accept("FOR") {
+		args = append(args, p.or())
+	}
+	p.expect(")")
+	return args
 }
 
 // choice parses what follows CASE. The arguments are each WHEN with its THEN, and then the ELSE.

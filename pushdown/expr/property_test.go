@@ -19,6 +19,7 @@ var (
 		`to_timestamp(#);date_trunc('month', #);date_trunc('hour', #);lower(#);length(#);#::TINYINT;#::UBIGINT;#::BIGINT;#::FLOAT;#::DOUBLE;`+
 		`#::DECIMAL(6,1);#::DECIMAL(60,20);#::TEXT;#::DATE;#::TIMESTAMP_S;#::TIMESTAMP_NS;#::TIMESTAMPTZ;#::TIME;#::BOOLEAN;#::BLOB;#::UUID;`+
 		`(# < #);(# IS NULL);(# LIKE #);(# || #);CASE WHEN # < # THEN # END;CASE # WHEN # THEN # ELSE # END;CASE WHEN # IS NULL THEN 1 ELSE # END;`+
+		`abs(#);round(#);round(#, 1);round(#, -1);round(#, -19);substr(#, #);substr(#, -3, #);`+
 		`(# + INTERVAL 1 MONTH);(# - INTERVAL 2 DAY);(# + INTERVAL 90 MINUTE);(# + INTERVAL 2000000000 YEAR)`, ";")
 	tests = strings.Split(`# = #;# < #;# >= #;# <> #;# IN (#, #);# IS NULL;# IS DISTINCT FROM #;# LIKE 'a%';NOT # <= #;#`, ";")
 )

@@ -157,3 +157,32 @@ func length(x value) value {
 		}
 	}}
 }
+
+// substring takes so many characters from a place on, or before it if the number is negative.
+// Places count from 1, or back from -1. What lies outside the text is left out.
+func substring(f *frame, out *vector, in []*vector) {
+	const far = 1 << 60 // so that sums cannot wrap
+	for row := range f.rows {
+		text := in[0].bytes(row)
+		from, count := max(min(in[1].ints[row], far), -far)-1, int64(2*far)
+		if from < -1 {
+			from += int64(utf8.RuneCount(text)) + 1
+		}
+		if len(in) > 2 {
+			count = max(min(in[2].ints[row], far), -far)
+		}
+		from, to := max(min(from, from+count), 0), max(from, from+count)
+		text = text[bytesOfFirst(from, text):]
+		out.push(text[:bytesOfFirst(to-from, text)])
+	}
+}
+
+// bytesOfFirst is the size of the first so many characters, or of all if there are fewer.
+func bytesOfFirst(characters int64, text []byte) int {
+	for i, c := range text {
+		if characters -= int64(flag(utf8.RuneStart(c))); characters < 0 {
+			return i
+		}
+	}
+	return len(text)
+}
