@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/manifest"
 	"github.com/strata/strata/internal/parallel"
@@ -20,18 +22,22 @@ import (
 type Listing struct {
 	Name  string
 	Files []manifest.File
+
+	rowless *arrow.Schema // of a folder that strata wrote without rows, and so without files
 }
 
 // List expands a file, a folder or a glob.
 func List(ctx context.Context, name string) (Listing, error) {
 	if name == storage.Standard {
-		return Listing{name, []manifest.File{{Entry: storage.Entry{Name: name}}}}, nil
+		return Listing{Name: name, Files: []manifest.File{{Entry: storage.Entry{Name: name}}}}, nil
 	}
 	files, err := manifest.List(ctx, name)
-	if err != nil {
+	if empty, ok := errors.AsType[manifest.NoRows](err); ok {
+		return Listing{Name: name, rowless: empty.Schema}, nil
+	} else if err != nil {
 		return Listing{}, fmt.Errorf("%s: %w", storage.Shown(name), err)
 	}
-	return Listing{name, files}, nil
+	return Listing{Name: name, Files: files}, nil
 }
 
 // IsFile says whether the name was that of one file.
@@ -107,6 +113,11 @@ type Bucket struct {
 // goroutines, with its index in the listing.
 func SummarizeFolder(ctx context.Context, list Listing, opts Options, visit func(int, *File) error) (*Folder, error) {
 	folder := &Folder{Name: storage.Shown(list.Name), Files: make([]Member, len(list.Files))}
+	if list.rowless != nil {
+		folder.Schema, folder.columns, folder.Tree = Schema{list.rowless}, list.rowless.NumFields(), &Partition{Name: folder.Name}
+		folder.Differences, folder.Keys, folder.Histogram = []Difference{}, []string{}, []Bucket{}
+		return folder, nil
+	}
 	var variants variants
 	err := parallel.Each(ctx, len(list.Files), opts.Read.Threads, func(i int) error {
 		listed, m := &list.Files[i], &folder.Files[i]

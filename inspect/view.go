@@ -147,6 +147,17 @@ func describeGroups(s *Summary) string {
 	return fmt.Sprintf("%s of about %s and %s", count, words.Count(rows/n, "row"), words.Size(bytes/n))
 }
 
+// cell spells no more of a value than a line could show, since measuring megabytes of text is slow.
+func (v View) cell(text string) string { return spell(Clip(text, 4*v.Cells())) }
+
+// Clip cuts text that is longer than so many bytes, and marks the cut.
+func Clip[T string | []byte](text T, most int) string {
+	if len(text) > most {
+		return strings.ToValidUTF8(string(text[:most]), "") + "…"
+	}
+	return string(text)
+}
+
 // spell prints a detail or a cell of one.
 func spell(value any) string {
 	switch value := value.(type) {

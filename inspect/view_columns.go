@@ -152,7 +152,7 @@ func (v View) figureCells(f *Figures, total, largest int64) []string {
 	}
 	for i, bound := range []*string{f.Min, f.Max} {
 		if bound != nil {
-			cells[6+i] = spell(*bound)
+			cells[6+i] = v.cell(*bound)
 		}
 	}
 	if f.Min == nil && f.Max == nil && (f.Bounds == formats.Absent || f.Bounds == formats.Distrusted) {

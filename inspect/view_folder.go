@@ -26,6 +26,9 @@ func (v View) Folder(f *Folder) []string {
 		skew = fmt.Sprintf("the largest is %.1f× the median of %s", float64(f.Skew.LargestBytes)/float64(max(f.Skew.MedianBytes, 1)), words.Size(f.Skew.MedianBytes))
 	}
 	head := v.flow(v.Bold(render.Safe(f.Name)), describeFormats(f), words.Size(f.Bytes), rows, words.Count(f.columns, "column"))
+	if len(f.Files) == 0 {
+		return v.fit(append(head, v.Dim("It was written without rows; strata schema shows its columns.")))
+	}
 	head = append(head, v.flow(keys, skew)...)
 
 	var problems, differences []string

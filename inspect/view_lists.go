@@ -101,7 +101,7 @@ func (v View) frequencies(title, layout string, list []Frequency, total int64, c
 	rows := make([][]string, len(list))
 	for i, f := range list {
 		bar := v.Series(colour, draw.Bar(float64(f.Count)/float64(most), v.Cells()/3))
-		rows[i] = []string{spell(f.Label[:min(len(f.Label), 4*v.Cells())]), spell(f.Count), words.Percent(f.Count, total), bar}
+		rows[i] = []string{v.cell(f.Label), spell(f.Count), words.Percent(f.Count, total), bar}
 	}
 	return append([]string{""}, v.shedding(layout+"rrl", []string{title, "rows", "share", ""}, rows)...)
 }

@@ -164,3 +164,10 @@ func (in *File) open(ctx context.Context, opts formats.ReadOptions) error {
 	}
 	return err
 }
+
+func surveyOf(file formats.File) formats.Survey {
+	if surveyor, ok := file.(formats.Surveyor); ok {
+		return surveyor.Survey()
+	}
+	return formats.Survey{}
+}

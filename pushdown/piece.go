@@ -216,12 +216,7 @@ type someSplits struct {
 	own formats.Range
 }
 
-func (f someSplits) Survey() formats.Survey {
-	if surveyor, ok := f.File.(formats.Surveyor); ok {
-		return surveyor.Survey()
-	}
-	return formats.Survey{}
-}
+func (f someSplits) Survey() formats.Survey { return surveyOf(f.File) }
 
 func (f someSplits) Splits() iter.Seq2[formats.Split, error] {
 	return func(yield func(formats.Split, error) bool) {

@@ -40,8 +40,8 @@ func (s *Scan) newFileReader(in *File) (_ *fileReader, err error) {
 		return r, in.fail(err)
 	}
 	var survey formats.Survey
-	if surveyor, ok := file.(formats.Surveyor); ok && !s.query.NoPushdown {
-		survey = surveyor.Survey()
+	if !s.query.NoPushdown {
+		survey = surveyOf(file)
 	}
 	r.indexed, r.sources = survey.HasStatistics, s.sourcesIn(in, file.Schema())
 	if r.wanted, err = s.wanted.of(in); err != nil || !survey.Columnar {

@@ -46,6 +46,9 @@ type Options struct {
 	// Divided says that other processes will read the rows. See Division.
 	Divided bool
 
+	// Frugal saves memory in a table of very many binary files, by reading their footers more than once.
+	Frugal bool
+
 	// BytesRead, if set, counts every byte read from storage.
 	BytesRead *atomic.Int64
 
@@ -62,6 +65,8 @@ type Table struct {
 	unsampled map[*manifest.Written][]*File // by run
 	merged    *arrow.Schema                 // of the whole, if this is a part
 	rowless   *arrow.Schema                 // of a folder that strata wrote without rows
+
+	lastSchema atomic.Pointer[arrow.Schema] // of a dormant file
 }
 
 // Open opens files, folders and globs, in the order given. The table must be closed,
@@ -117,7 +122,11 @@ func (t *Table) open(ctx context.Context) error {
 		if err := t.recognize(ctx, in); err != nil || oneByOne && in.Format.Text {
 			return in.fail(err)
 		}
-		return in.fail(in.open(ctx, t.readOptions(in, maxRows)))
+		err := in.open(ctx, t.readOptions(in, maxRows))
+		if t.opts.Frugal && i >= keptOpen && in.file != nil && !in.Format.Text {
+			t.putToSleep(ctx, in)
+		}
+		return in.fail(err)
 	})
 	if err == nil && oneByOne {
 		err = t.openFirstRows(ctx, maxRows)

@@ -210,7 +210,11 @@ func (i *inspection) place(ctx context.Context, f *inspect.File) error {
 
 func (i *inspection) folder(ctx context.Context, list inspect.Listing, opts inspect.Options) error {
 	if i.at != nil || i.scope != (inspect.Scope{}) {
-		return formats.Usage("--column, --group and --at look into one file, such as %s", storage.Shown(list.Files[0].Name))
+		hint := "and this folder has none"
+		if len(list.Files) > 0 {
+			hint = "such as " + storage.Shown(list.Files[0].Name)
+		}
+		return formats.Usage("--column, --group and --at look into one file, %s", hint)
 	}
 	i.all = i.all || i.depth != nil
 	folder, err := inspect.SummarizeFolder(ctx, list, opts, nil)

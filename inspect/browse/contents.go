@@ -83,7 +83,7 @@ func (c *contents) drawValues(w *worker, a area) (heading string, lines []string
 	return heading, c.drawn.at(a.width, func() []string {
 		lines, digits := problem(c.values.err, a.width), len(words.Number(held.Rows.From+int64(len(values))))
 		for i, cells := range values {
-			text := fit(render.Safe(clip(strings.Join(cells, "  "), 4*a.width)), a.width)
+			text := fit(render.Safe(inspect.Clip(strings.Join(cells, "  "), 4*a.width)), a.width)
 			lines = append(lines, ink.Dim(padLeft(words.Number(held.Rows.From+int64(i)+1), digits))+spaces(gap)+text)
 		}
 		return lines

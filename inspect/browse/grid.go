@@ -2,10 +2,10 @@ package browse
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/inspect"
 	"github.com/strata/strata/inspect/browse/internal/rows"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/render"
@@ -179,15 +179,7 @@ func spell(v *column.View, row, most int) string {
 	} else {
 		text = render.Text(v)(nil, row)
 	}
-	return render.Safe(clip(text, most))
-}
-
-// clip cuts text at so many bytes.
-func clip[T string | []byte](text T, most int) string {
-	if len(text) > most {
-		return strings.ToValidUTF8(string(text[:most]), "") + "…"
-	}
-	return string(text)
+	return render.Safe(inspect.Clip(text, most))
 }
 
 // measure returns the width of a column, once it has grown to hold some rows.

@@ -132,13 +132,8 @@ func TestEmojiAreAsWideAsTheTerminalTakesThem(t *testing.T) {
 	}
 }
 
-func TestHugeBoundsAreCutBeforeTheyAreDrawn(t *testing.T) {
-	s := screenOf(t, "a.csv", "a\n"+strings.Repeat("x", 100_000)+"\n").press("4\r").shows("xxx")
-	for _, sum := range []summary{s.subject.summary.value, s.subject.tabs[3].(*columnsTab).detail.groups.value} {
-		if n := len(*sum.Columns[0].Max); n > 2*mostCellBytes {
-			t.Errorf("a bound has %d bytes", n)
-		}
-	}
+func TestHugeBoundsAreCut(t *testing.T) {
+	screenOf(t, "a.csv", "a\n"+strings.Repeat("x", 100_000)+"\n").press("4\r").shows("xxx…")
 }
 
 func TestDeepFieldsKeepTheirNames(t *testing.T) {

@@ -86,26 +86,7 @@ func (s *subject) summarize(ctx context.Context, shared *session, column string)
 	default:
 		sum.Summary, sum.files, err = inspect.SummarizeTable(ctx, src.Listing, column, shared.Options.Options)
 	}
-	if sum.Summary != nil {
-		for i := range sum.Columns {
-			shortenBounds(&sum.Columns[i].Figures)
-		}
-		for _, group := range sum.Groups {
-			if group.Column != nil {
-				shortenBounds(group.Column)
-			}
-		}
-	}
 	return sum, err
-}
-
-// shortenBounds cuts values that no screen can show, since measuring megabytes of text would hold up the keys.
-func shortenBounds(f *inspect.Figures) {
-	for _, bound := range []**string{&f.Min, &f.Max} {
-		if *bound != nil {
-			*bound = new(clip(**bound, mostCellBytes))
-		}
-	}
 }
 
 // facts describe the subject in a few phrases, the least important last.

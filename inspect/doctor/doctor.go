@@ -148,7 +148,7 @@ func (e *examination) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if !e.list.IsFile() {
+	if len(e.list.Files) > 0 && !e.list.IsFile() {
 		e.loadManifest(ctx)
 		e.examineFolder()
 	}

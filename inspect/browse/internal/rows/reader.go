@@ -25,6 +25,7 @@ const (
 	mostHeld = 16 << 20 // decoded bytes in a window, unless the rows asked for take more
 
 	rowMargin, columnMargin = 512, 24 // how much is read around what was asked for
+	band                    = 256     // columns that a pass over filtered rows reads
 
 	mostMalformed = 1000 // rows in a pass; beyond that the file is not what it was taken for
 )
@@ -131,6 +132,11 @@ func (r *Reader) Fetch(ctx context.Context, req Request, report func(State)) err
 		report(r.snapshot(true))
 		return err
 	}
+	if r.seekable { // other columns take another pass, so they come in wide bands
+		if err := r.narrow(ctx, Span{req.Columns.From / band * band, (req.Columns.To/band + 1) * band}); err != nil {
+			return err
+		}
+	}
 	return r.stream(ctx, req, report)
 }
 
@@ -163,12 +169,8 @@ type planner func(context.Context, pushdown.Query) (*pushdown.Scan, error)
 
 // plan starts afresh, with a filter and every column. No pass may be running, since it may settle types.
 func (r *Reader) plan(ctx context.Context, where string, plan planner) (err error) {
-	query := pushdown.Query{Where: where}
-	if where != "" {
-		query.Observe = func(d pushdown.Decision) { r.pass.tally.observe(d) }
-	}
 	r.malformedRows.Store(0)
-	if r.scan, err = plan(ctx, query); err != nil {
+	if r.scan, err = plan(ctx, r.query(where, nil)); err != nil {
 		return err
 	}
 	s := &r.state
@@ -178,6 +180,14 @@ func (r *Reader) plan(ctx context.Context, where string, plan planner) (err erro
 	}
 	r.columns, r.held, r.tally = Span{0, s.Schema.NumFields()}, Window{}, nil
 	return nil
+}
+
+func (r *Reader) query(where string, columns []string) pushdown.Query {
+	q := pushdown.Query{Where: where, Select: columns}
+	if where != "" {
+		q.Observe = func(d pushdown.Decision) { r.pass.tally.observe(d) }
+	}
+	return q
 }
 
 func (r *Reader) snapshot(withRows bool) State {
@@ -223,12 +233,15 @@ func (r *Reader) narrow(ctx context.Context, wanted Span) error {
 			wanted = Span{0, schema.NumFields()}
 		}
 	}
-	if wanted.Len() == schema.NumFields() {
+	if wanted == r.columns {
+		return nil
+	} else if wanted.Len() == schema.NumFields() {
 		names = nil
 	}
-	scan, err := r.table.Plan(ctx, pushdown.Query{Select: names})
+	r.endPass()
+	scan, err := r.table.Plan(ctx, r.query(r.state.Where, names))
 	if err == nil {
-		r.scan, r.columns = scan, wanted
+		r.scan, r.columns, r.held = scan, wanted, Window{}
 	}
 	return err
 }
