@@ -46,7 +46,23 @@ date(to_timestamp(i * 100000)); lower(s); upper(s); length(s); starts_with(s, 'a
 s LIKE '_b%'; s ILIKE 'A%'; s LIKE '%r%n'; s LIKE 'b!%' ESCAPE '!'; s LIKE s; coalesce(i, small, 0); coalesce(d, i)
 coalesce(s, 'none'); coalesce(day, ts); coalesce(f, 1); i < d; f >= single; f = f; u64 > i; ts > day; ts <= instant
 big > d; flag AND i > 0; flag OR NOT i > 0; i IN (1, 2, NULL); i NOT BETWEEN small AND 100; flag IS NOT TRUE; f IS NULL
+abs(i); abs(small); abs(u64); abs(f); abs(single); abs(d); abs(big); round(i, -1); round(small, 2); round(u32, -3)
+round(f); round(f, 1); round(f / 7, 3); round(single / 7, 2); round(coalesce(i * 1e0, 0), -2); round(d, NULL)
+round(d); round(d, 1); round(d, 4); round(d, -1); round(big, 2); round(big, -21); round(i / 2); round(u64, -2)
+substr(s, 2); substr(s, 0, 3); substr(s, -3, 2); substr(s, small); substr(s, 3, small); substr(s, small // 8, i % 5)
+substring(s FROM 2 FOR 3); substring(s FOR 2); s || '/' || s; CASE WHEN i > 0 THEN d WHEN flag THEN 1 END
+ts + INTERVAL 1 MONTH; instant - INTERVAL 7 DAY; instant + INTERVAL 90 MINUTE; extract(year FROM instant)
 """
+
+# DuckDB has no plus before a year, and counts back with (BC).
+FAR_YEARS = {
+    "day - DATE '-0044-03-15'": "day - DATE '0045-03-15 (BC)'",
+    "DATE '+12345-06-07' - day": "DATE '12345-06-07' - day",
+    "epoch_ms(TIMESTAMP '+290000-02-29 01:02:03.5')": "epoch_ms(TIMESTAMP '290000-02-29 01:02:03.5')",
+    "epoch_ms(TIMESTAMPTZ '-0001-12-31 23:00:00-02')": "epoch_ms(TIMESTAMPTZ '0002-12-31 (BC) 23:00:00-02')",
+    "day + 2913000 < '+10000-01-01'": "day + 2913000 < '10000-01-01'",
+    "(day - 739200)::VARCHAR::DATE": "day - 739200",
+}
 
 
 def make_table(rng: random.Random) -> pa.Table:
@@ -112,7 +128,7 @@ def make_filter(rng: random.Random, db: duckdb.DuckDBPyConnection, depth: int) -
     operand = rng.choice([
         "i", "small", "u32", "u64", "f", "single", "d", "big", "s", "day", "ts", "instant", "flag", "box.n", "100 - i",
         "d * 2", "f / -4", "date(instant)", "month(ts)", "date_trunc('day', instant)", "CAST(d AS INT)",
-        "coalesce(i, 0)",
+        "coalesce(i, 0)", "abs(i)", "round(d)", "round(f)", "round(i, -2)", "substr(s, 2, 2)",
     ])
 
     def value() -> str:
@@ -156,7 +172,7 @@ def check_filters(strata: str, db: duckdb.DuckDBPyConnection, files: list[Path],
 
 
 def check_expressions(strata: str, db: duckdb.DuckDBPyConnection, path: Path) -> int:
-    expressions = [e.strip() for e in EXPRESSIONS.strip().replace("\n", ";").split(";")]
+    expressions = [e.strip() for e in EXPRESSIONS.strip().replace("\n", ";").split(";")] + list(FAR_YEARS)
     derive = [f"--derive=e{n}={e}" for n, e in enumerate(expressions)]
     faults = 0
     for zone in ZONES:
@@ -166,7 +182,8 @@ def check_expressions(strata: str, db: duckdb.DuckDBPyConnection, path: Path) ->
         db.register("derived", pq.read_table(out))
         db.sql("CREATE OR REPLACE TABLE got AS FROM derived")
         for n, e in enumerate(expressions):
-            wrong = db.sql(f"SELECT id, e{n}::VARCHAR, ({e})::VARCHAR FROM got WHERE e{n} IS DISTINCT FROM ({e})")
+            want = f"({FAR_YEARS.get(e, e)})"
+            wrong = db.sql(f"SELECT id, e{n}::VARCHAR, {want}::VARCHAR FROM got WHERE e{n} IS DISTINCT FROM {want}")
             if rows := wrong.fetchall():
                 faults += 1
                 print(f"{e} in {zone}: {len(rows)} rows differ; (id, strata, DuckDB) = {rows[0]}")
