@@ -10,7 +10,7 @@ import (
 type ReadOptions struct {
 	Text    TextOptions
 	Limits  Limits
-	Threads int // for Settle; zero means all cores
+	Threads int // for Settle, and the columns of a few rows; zero means all cores
 
 	// Note is told what the reader decided that a user might not expect. It may be nil.
 	Note func(message string)

@@ -10,6 +10,7 @@ import (
 	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/internal/typemap"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/parallel"
 	"github.com/strata/strata/internal/pool"
 )
 
@@ -114,6 +115,11 @@ func (s *scan) run(ctx context.Context, rows formats.Selection, emit func() erro
 	if err := s.plan(rows); err != nil {
 		return err
 	}
+	if len(s.cursors) > 1 && rows[0] != (formats.Range{To: s.group.Rows}) {
+		if err := s.begin(ctx, rows[0].From); err != nil {
+			return err
+		}
+	}
 	flush := func() error {
 		if err := ctx.Err(); err != nil || s.table.Len == 0 {
 			return err
@@ -143,6 +149,22 @@ func (s *scan) run(ctx context.Context, rows formats.Selection, emit func() erro
 		}
 	}
 	return flush()
+}
+
+// begin opens every cursor's first page at once. When few rows are wanted, that and the dictionaries
+// are most of the work, and there may be no other row group for the other cores.
+func (s *scan) begin(ctx context.Context, row int64) error {
+	return parallel.Each(ctx, len(s.cursors), s.group.file.threads, func(i int) error {
+		c := s.cursors[i]
+		err := c.seek(ctx, row)
+		if err == nil {
+			_, err = c.rowsInSight()
+		}
+		if err != nil {
+			return c.wrapPage(c.pageAt, err)
+		}
+		return nil
+	})
 }
 
 func (s *scan) each(do func(*cursor) error) error {

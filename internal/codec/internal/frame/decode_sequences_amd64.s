@@ -49,6 +49,10 @@
 	ADDL  DX, state         \
 	MOVQ  machine_states(M)(state*8), state
 
+#define FREE_STEP(state) \
+	SHRL $16, state \
+	MOVQ machine_states(M)(state*8), state
+
 #define FIRST(table, state) \
 	MOVQ (machine_first+8*table)(M), AX \
 	MOVQ machine_states(M)(AX*8), state
@@ -66,6 +70,13 @@ TEXT ·execute(SB), NOSPLIT, $0-9
 	PCALIGN $32
 
 next:
+	MOVL  LITERAL_STATE, AX
+	ORL   OFFSET_STATE, AX
+	ORL   LENGTH_STATE, AX
+	TESTW AX, AX
+	JEQ   free
+
+read:
 	// DX is the offset, CX the length of the copy, and BX the number of literals.
 	REFILL
 	NUMBER(OFFSET_STATE, DX)
@@ -104,6 +115,7 @@ step:
 copy:
 	SETTLE
 
+place:
 	// AX is where the copy goes, DX where it comes from, and R15 where it ends.
 	LEAQ (LITERALS)(BX*1), R14
 	CMPQ R14, machine_literalsEnd(M)
@@ -144,6 +156,19 @@ copied:
 	MOVB $1, ret+8(FP)
 	VZEROUPPER
 	RET
+
+	// In a regular column most sequences cost no bits at all. Their offset is 1, the last distance.
+free:
+	MOVQ LITERAL_STATE, BX
+	SHRQ $32, BX
+	JEQ  read
+	MOVQ LENGTH_STATE, CX
+	SHRQ $32, CX
+	FREE_STEP(LITERAL_STATE)
+	FREE_STEP(LENGTH_STATE)
+	FREE_STEP(OFFSET_STATE)
+	DECQ machine_count(M)
+	JMP  place
 
 earlier:
 	CMPL DX, $3
