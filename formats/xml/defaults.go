@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/strata/strata/internal/lazy"
 )
@@ -17,20 +18,19 @@ var errDefaulting = errors.New("the DOCTYPE's default attribute values would exp
 type defaults map[string][]xml.Attr
 
 var (
-	// It matches entities too, so that what they quote is not taken for a declaration.
-	attributeList = lazy.Regexp(`<!(?:ATTLIST\s+([^\s>]+)|ENTITY)((?:[^>"']|"[^"]*"|'[^']*')*)>`)
-
+	attributeList       = lazy.Regexp(`(?s)^<!ATTLIST\s+([^\s>]+)(.*)>`)
 	attributeDefinition = lazy.Regexp(`(\S+)\s+(?:(?:NOTATION\s+)?\([^)]*\)|[A-Z]+)\s+(?:#REQUIRED|#IMPLIED|(?:#FIXED\s+)?("[^"]*"|'[^']*'))`)
 )
 
 // defaultsIn returns the defaults that a DOCTYPE declares. Of two declarations, the first counts.
-func defaultsIn(doctype []byte, e entities) (defaults, error) {
+func defaultsIn(declarations [][]byte, e entities) (defaults, error) {
 	d, seen, room := defaults{}, map[[2]string]bool{}, maxDefinitions
-	for _, list := range attributeList().FindAllSubmatch(doctype, -1) {
-		element := string(list[1])
-		if element == "" {
+	for _, declared := range declarations {
+		list := attributeList().FindSubmatch(declared)
+		if list == nil {
 			continue
 		}
+		element := string(list[1])
 		for _, match := range attributeDefinition().FindAllSubmatch(list[2], -1) {
 			name, quoted := string(match[1]), match[2]
 			isFirst := !seen[[2]string{element, name}]
@@ -50,6 +50,16 @@ func defaultsIn(doctype []byte, e entities) (defaults, error) {
 		}
 	}
 	return d, nil
+}
+
+var (
+	anyDefault    = lazy.Regexp(`^<!ATTLIST\s[^>]*["']`)
+	hiddenDefault = lazy.Regexp(`^<!ENTITY\s+%\s+\S+\s+("[^"]*<!ATTLIST[^"]*'|'[^']*<!ATTLIST[^']*")`)
+)
+
+// hidesDefaults says whether some lie in a parameter entity, or after the declarations that are certain.
+func hidesDefaults(declarations [][]byte, certain int) bool {
+	return slices.ContainsFunc(declarations, hiddenDefault().Match) || slices.ContainsFunc(declarations[certain:], anyDefault().Match)
 }
 
 // fill gives a tag the attributes that it lacks, and says how many bytes they would take to write.

@@ -20,15 +20,19 @@ var errExpansion = errors.New("references to entities would expand the text too 
 type entities map[string]string
 
 var (
-	entityDeclaration = lazy.Regexp(`<!ENTITY\s+([^\s%]+)\s+("[^"]*"|'[^']*')?`)
+	entityDeclaration = lazy.Regexp(`^<!ENTITY\s+([^\s%]+)\s+("[^"]*"|'[^']*')?`)
 	markupInEntity    = lazy.Regexp(`<|&#(0*(38|60)|x0*(26|3[cC]));`)
 )
 
 // declaredIn returns the entities that are plain text, or built of earlier ones. The others stay
 // undefined, which is an error only where one is used.
-func declaredIn(doctype []byte) entities {
+func declaredIn(declarations [][]byte) entities {
 	e, seen, room := entities{}, map[string]bool{}, maxDefinitions
-	for _, match := range entityDeclaration().FindAllSubmatch(doctype, -1) {
+	for _, declared := range declarations {
+		match := entityDeclaration().FindSubmatch(declared)
+		if match == nil {
+			continue
+		}
 		name, quoted := string(match[1]), match[2]
 		isFirst := !seen[name]
 		if seen[name] = true; !isFirst || quoted == nil || markupInEntity().Match(quoted) {

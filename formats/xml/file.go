@@ -53,7 +53,7 @@ func open(ctx context.Context, src formats.Source, opts formats.ReadOptions) (fo
 		Input: in, Options: opts, Start: int64(p.rootStart), Line: p.rootLine, Newline: '\n', Guess: p.guess,
 	}}
 	if p.hidesDefaults {
-		f.note("parameter entities are not expanded, so the default attribute values that one declares are not filled in")
+		f.note("parameter entities are not expanded, so default attribute values that are declared in one, or after its use, are not filled in")
 	}
 	if err := f.findFirstRow(ctx); err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 type prolog struct {
 	entities      entities
 	defaults      defaults
-	hidesDefaults bool           // a parameter entity, which is never expanded, declares some
+	hidesDefaults bool           // some are left out, since parameter entities are never expanded
 	declared      arrow.DataType // the rows as a struct, if strata wrote the file
 	prefixes      []binding      // of the root element
 
@@ -37,7 +37,6 @@ type prolog struct {
 var (
 	declaration      = lazy.Regexp(`^\s*<\?xml\s[^>]*\?>`)
 	declaredEncoding = lazy.Regexp(`\sencoding\s*=\s*["']([^"']*)`)
-	hiddenDefault    = lazy.Regexp(`<!ENTITY\s+%\s+\S+\s+("[^"]*<!ATTLIST[^"]*'|'[^']*<!ATTLIST[^']*")`)
 )
 
 // newInput takes the encoding from a byte order mark, else from the user, else from the declaration.
@@ -96,11 +95,13 @@ func (p *prolog) read(s *scanner) error {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
+			p.defaults.fill(&token)
 			p.root, p.rootStart, p.prefixes = spell(token.Name), s.start, bindPrefixes(nil, token.Attr)
 			return nil
 		case xml.Directive:
-			p.entities, p.hidesDefaults = declaredIn(token), hiddenDefault().Match(token)
-			p.defaults, err = defaultsIn(token, p.entities)
+			declarations, certain := declarationsIn(token)
+			p.entities, p.hidesDefaults = declaredIn(declarations), hidesDefaults(declarations, certain)
+			p.defaults, err = defaultsIn(declarations[:certain], p.entities)
 			if err := cmp.Or(err, p.entities.check(s.data[s.pos:])); err != nil {
 				return s.fault(err)
 			}

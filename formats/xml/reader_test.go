@@ -63,6 +63,13 @@ var readings = []struct {
 		rows:    `[{"id":"a","unit":"kg","xml:lang":"E&>\n .","s":{"n":"a"}},{"id":"b","unit":"g","xml:lang":"E&>\n ."}]`},
 	{name: "hidden defaults", text: `<!DOCTYPE t [<!ENTITY % p "<!ATTLIST r b CDATA '2'>">%p;]><t><r a="1"/></t>`,
 		note: "parameter entities", columns: `a: int64`, rows: `[{"a":1}]`},
+	{name: "defaults that might be overruled", text: `<!DOCTYPE t [<!ATTLIST r b CDATA '2'><!ENTITY % p SYSTEM "absent.dtd">%p;<!ATTLIST r c CDATA '3'>]><t><r a="1"/></t>`,
+		note: "parameter entities", columns: `a: int64, b: int64`, rows: `[{"a":1,"b":2}]`},
+	{name: "quoted declarations", text: `<!DOCTYPE t SYSTEM "<!ATTLIST r b CDATA 'no'>%p;" [<?p <!ATTLIST r c CDATA "no"><!ENTITY e "no"> ?>
+		<!NOTATION n SYSTEM "<!ATTLIST r d CDATA 'no'><!ENTITY e 'no'>"><!ENTITY e "yes"><!ATTLIST r f CDATA "5%;">]><t><r a="&e;"/></t>`,
+		columns: `a: string, f: string`, rows: `[{"a":"yes","f":"5%;"}]`},
+	{name: "a prefix bound by default", text: `<!DOCTYPE t [<!ATTLIST t xmlns:i CDATA #FIXED "http://www.w3.org/2001/XMLSchema-instance">]>
+		<t><r><a i:nil="true"/></r><r><a>1</a></r></t>`, columns: `a: int64`, rows: `[{"a":null},{"a":1}]`},
 	{name: "entities", text: `<!DOCTYPE t SYSTEM "absent.dtd" [<!ENTITY a "x&amp;"><!ENTITY b '&a;&a;'><!ENTITY a "y">]><t><r>&b;</r></t>`,
 		columns: `value: string`, rows: `[{"value":"x&x&"}]`},
 	{name: "declared encoding", text: "<?xml version='1.0' encoding='ISO-8859-1'?><t><r a='\xe9'/></t>", columns: `a: string`, rows: `[{"a":"é"}]`},
