@@ -16,6 +16,7 @@ import (
 const keptOpen = 256
 
 // A dormant file leaves its footer to the collector, and reads it again when it is needed.
+// It has every method that a binary format's files have.
 type dormant struct {
 	rows int64
 	open func() (formats.File, error)
@@ -27,8 +28,8 @@ type dormant struct {
 }
 
 // putToSleep makes an open binary file dormant. Neighbours with one schema share it.
-func (t *Table) putToSleep(ctx context.Context, in *File) {
-	schema, opts := in.file.Schema(), t.opts.Read
+func (t *Table) putToSleep(ctx context.Context, in *File, opts formats.ReadOptions) {
+	schema := in.file.Schema()
 	if last := t.lastSchema.Load(); last != nil && last.Equal(schema) && last.Metadata().Equal(schema.Metadata()) {
 		schema = last
 	}

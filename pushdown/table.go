@@ -122,9 +122,10 @@ func (t *Table) open(ctx context.Context) error {
 		if err := t.recognize(ctx, in); err != nil || oneByOne && in.Format.Text {
 			return in.fail(err)
 		}
-		err := in.open(ctx, t.readOptions(in, maxRows))
+		opts := t.readOptions(in, maxRows)
+		err := in.open(ctx, opts)
 		if t.opts.Frugal && i >= keptOpen && in.file != nil && !in.Format.Text {
-			t.putToSleep(ctx, in)
+			t.putToSleep(ctx, in, opts)
 		}
 		return in.fail(err)
 	})
