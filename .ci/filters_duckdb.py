@@ -78,7 +78,7 @@ def make_table(rng: random.Random) -> pa.Table:
         return rng.choice(odd) if rng.random() < 0.004 else (n - 3000) // 20 / 4
 
     def moment(n: int) -> dt.datetime:
-        return START + dt.timedelta(minutes=7 * n, milliseconds=rng.randrange(3))
+        return START + dt.timedelta(minutes=7 * n, microseconds=rng.choice([0, 1, 1000, 1999, -1]))
 
     inner = column(lambda n: n // 50, pa.int32())
     return pa.table({

@@ -211,6 +211,16 @@ func everySeconds(n, origin int64) func(time.Time) int64 {
 	return func(t time.Time) int64 { return floorDivide(t.Unix()-origin, n)*n + origin }
 }
 
+// wholeMillis counts the milliseconds since 1970 in a finer unit. Unlike a cast, it does not round.
+func wholeMillis(x value, unit arrow.TimeUnit) value {
+	ticks := int64(time.Millisecond / unit.Multiplier())
+	return &call{t: arrow.PrimitiveTypes.Int64, operands: []value{x}, monotonic: true, kernel: func(_ *frame, out *vector, in []*vector) {
+		for row, n := range in[0].ints {
+			out.ints[row] = n / ticks
+		}
+	}}
+}
+
 // sinceEpoch reads numbers as so many of a unit after 1970 began, or the other way round.
 func sinceEpoch(x value, ratio *big.Rat, to arrow.DataType) value {
 	c := &call{t: to, operands: []value{x}, monotonic: true, complaint: outOfRange}

@@ -127,6 +127,9 @@ func (b *binder) require(s *syntax, x value, example arrow.DataType, what string
 func (b *binder) epochMillis(s *syntax) value {
 	x, millis := b.value(s), arrow.PrimitiveTypes.Int64
 	if familyOf(x.dataType()) == moments {
+		if t, ok := x.dataType().(*arrow.TimestampType); ok && t.Unit > arrow.Millisecond {
+			return wholeMillis(x, t.Unit)
+		}
 		return sinceEpoch(x, big.NewRat(1000, 1), millis)
 	}
 	return sinceEpoch(b.cast(s.place, b.require(s, x, millis, "milliseconds since 1970"), millis), big.NewRat(1, 1000), localMicros)
