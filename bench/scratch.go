@@ -4,23 +4,29 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/strata/strata/internal/storage"
 )
 
-// A run locks its temporary folder and then opens a marker in it. So a marked folder that nobody
+// A run locks its temporary folder and then signs a marker in it. So a signed folder that nobody
 // holds was left by a run that was killed.
 const scratchPrefix, markerName, filesName = "strata-bench-", "in-use", "files"
 
+// signature names the machine, since the locks of another that shares the folder may not show here.
+func signature() string {
+	host, _ := os.Hostname()
+	return "strata bench on " + host + "\n"
+}
+
 // makeScratch returns an empty folder, and clears those of killed runs.
 func makeScratch(ctx context.Context) (folder string, remove func(), err error) {
-	store, err := storage.For(os.TempDir())
+	store, err := storage.For(".")
 	if err != nil {
 		return "", nil, err
 	}
 	disk := store.(storage.Disk)
-	clearAbandoned(ctx, disk)
 	top, err := os.MkdirTemp("", scratchPrefix)
 	if err != nil {
 		return "", nil, err
@@ -32,38 +38,58 @@ func makeScratch(ctx context.Context) (folder string, remove func(), err error) 
 	}
 	marker, err := os.Create(filepath.Join(top, markerName))
 	remove = func() {
-		_ = marker.Close() // it is empty
+		_ = marker.Close() // it is about to go
 		removeScratch(top)
 		unlock()
+	}
+	if err == nil {
+		_, err = marker.WriteString(signature())
 	}
 	if folder = filepath.Join(top, filesName); err == nil {
 		err = os.Mkdir(folder, 0o700)
 	}
 	if err != nil {
 		remove()
+		return "", nil, err
 	}
-	return folder, remove, err
-}
-
-func clearAbandoned(ctx context.Context, disk storage.Disk) {
-	entries, _ := os.ReadDir(os.TempDir()) // making a folder there will say what is wrong
-	for _, entry := range entries {
-		top := filepath.Join(os.TempDir(), entry.Name())
-		marker := filepath.Join(top, markerName)
-		// Windows locks no folder, but refuses to rename a file that is open.
-		if !strings.HasPrefix(entry.Name(), scratchPrefix) || !entry.IsDir() || os.Rename(marker, marker) != nil {
-			continue
-		}
-		if unlock, err := disk.Lock(ctx, top); err == nil {
-			removeScratch(top)
-			unlock()
+	// Where this run's own folder looks abandoned, locks do not work, and so would every other.
+	if !ifAbandoned(ctx, disk, top, func(string) {}) {
+		entries, _ := os.ReadDir(os.TempDir()) // a later run may do better
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), scratchPrefix) && entry.IsDir() {
+				ifAbandoned(ctx, disk, filepath.Join(os.TempDir(), entry.Name()), removeScratch)
+			}
 		}
 	}
+	return folder, remove, nil
 }
 
-// removeScratch takes the marker last, so that the next run finishes what this one cannot.
+// ifAbandoned acts on a folder that a killed run left, and says whether it is one.
+func ifAbandoned(ctx context.Context, disk storage.Disk, top string, act func(top string)) bool {
+	marker := filepath.Join(top, markerName)
+	if info, err := os.Lstat(marker); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(signature())) {
+		return false
+	}
+	if text, _ := os.ReadFile(marker); string(text) != signature() {
+		return false
+	}
+	// Windows locks no folder, but refuses to rename a file that is open.
+	if runtime.GOOS == "windows" && os.Rename(marker, marker) != nil {
+		return false
+	}
+	unlock, err := disk.Lock(ctx, top)
+	if err != nil {
+		return false
+	}
+	defer unlock()
+	act(top)
+	return true
+}
+
+// removeScratch takes only what a run makes, and the marker last, so that the next run finishes what this one cannot.
 func removeScratch(top string) {
 	if os.RemoveAll(filepath.Join(top, filesName)) == nil {
-		_ = os.RemoveAll(top)
+		_ = os.Remove(filepath.Join(top, markerName))
+		_ = os.Remove(top)
 	}
 }

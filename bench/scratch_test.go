@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -15,15 +16,38 @@ func TestOnlyAbandonedScratchIsCleared(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer remove()
-	killed, unrelated := filepath.Join(temp, scratchPrefix+"1"), filepath.Join(temp, scratchPrefix+"results")
-	for _, name := range []string{filepath.Join(killed, markerName), filepath.Join(killed, filesName, "a"), filepath.Join(unrelated, "a")} {
-		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+	put := func(folder, name, text string) string {
+		name = filepath.Join(temp, folder, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		_ = must(os.Create(name)).Close()
+		return name
+	}
+	marked := func(folder, text string) string {
+		put(folder, markerName, text)
+		return put(folder, filepath.Join(filesName, "a"), "")
+	}
+	gone := []string{filepath.Dir(filepath.Dir(marked(scratchPrefix+"1", signature()))), marked(scratchPrefix+"2", signature())}
+	kept := []string{
+		running,
+		put(scratchPrefix+"2", "notes", ""),
+		put(scratchPrefix+"unmarked", filepath.Join(filesName, "a"), ""),
+		marked(scratchPrefix+"unsigned", ""),
+		marked(scratchPrefix+"3", "strata bench on another machine\n"),
+		marked("copy", signature()),
 	}
 	must(Run(t.Context(), Options{Rows: 5, Runs: 1, Formats: []string{"avro"}, Codecs: []string{"none"}}))
-	if left := must(os.ReadDir(temp)); len(left) != 2 || !exists(running) || !exists(unrelated) {
+	for _, name := range gone {
+		if exists(name) {
+			t.Errorf("%s is still there", name)
+		}
+	}
+	for _, name := range kept {
+		if !exists(name) {
+			t.Errorf("%s was removed", name)
+		}
+	}
+	if left := must(os.ReadDir(temp)); len(left) != len(kept) {
 		t.Errorf("what is left is %v", left)
 	}
 }
