@@ -23,6 +23,7 @@ type dataTab struct {
 	record *record
 
 	fetching *job
+	asked    rows.Request
 	arrive   func() // moves the cursor when the rows being fetched are there; it may be nil
 	err      error
 	paused   bool // a fetch failed or was stopped, and the next waits for a key
@@ -100,6 +101,10 @@ func (d *dataTab) cover(view rows.Span, margin int, columns rows.Span) {
 	if d.fetching.running() && d.fetching.label == "" && !isShown {
 		d.fetching.label = "reading"
 	}
+	onlyCounts := d.isCounting() && d.asked.Count && d.asked.Where == d.state.Where && d.arrive == nil
+	if onlyCounts && w.Rows.Len() > 0 && !w.Columns.Covers(columns) && columns != d.asked.Columns { // or they would wait for the count
+		d.fetch("reading", rows.Request{Where: d.state.Where, Rows: wanted, Columns: columns, Count: true})
+	}
 	if d.fetching.running() || d.paused || wanted.Len() == 0 || isShown && w.Rows.Covers(wanted) {
 		return
 	}
@@ -113,7 +118,7 @@ func (d *dataTab) cover(view rows.Span, margin int, columns rows.Span) {
 // fetch replaces whatever is being read.
 func (d *dataTab) fetch(label string, req rows.Request) {
 	d.fetching.drop()
-	d.err, d.paused, d.arrive = nil, false, nil
+	d.err, d.paused, d.arrive, d.asked = nil, false, nil, req
 	receive := func(s rows.State) {
 		if d.fetching.label != "" || s.Settling {
 			d.fetching.label = activityOf(s, label)

@@ -111,7 +111,12 @@ func kindOfFolder(folder string) entryKind {
 	}
 	defer dir.Close() //nolint:errcheck // it was only read
 	names, _ := dir.Readdirnames(enough)
-	if _, err := os.Stat(filepath.Join(folder, manifest.Name)); err == nil || isTable(names) {
+	for _, mark := range []string{manifest.Name, manifest.Success} {
+		if _, err := os.Stat(filepath.Join(folder, mark)); err == nil {
+			return table
+		}
+	}
+	if isTable(names) {
 		return table
 	}
 	return plainFolder

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -98,5 +99,21 @@ func TestWhichFoldersAreTables(t *testing.T) {
 		if isTable(strings.Fields(names)) != want {
 			t.Errorf("a folder of %q is a table: want %v", names, want)
 		}
+	}
+}
+
+func TestAMarkIsFoundAmongManyFiles(t *testing.T) {
+	folder := t.TempDir()
+	for i := range 1001 {
+		name := fmt.Sprintf("%d.csv", i)
+		if i == 500 {
+			name = "_SUCCESS"
+		}
+		if err := os.WriteFile(filepath.Join(folder, name), nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if kindOfFolder(folder) != table {
+		t.Error("it is not a table")
 	}
 }

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/strata/strata/convert"
 )
 
 // A screen is a model without a terminal.
@@ -108,6 +111,51 @@ func TestReadingAgainKeepsTheFilter(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.press("r").shows("where a > 1", "2 matches")
+}
+
+// wideScreen shows 600 columns, where row r of column c holds 1000r + c.
+func wideScreen(t *testing.T) screen {
+	var text []byte
+	for row := range 10 {
+		for c := range 600 {
+			if row == 0 {
+				text = append(text, 'c')
+			}
+			text = fmt.Appendf(text, "%d,", 1000*row+c)
+		}
+		text[len(text)-1] = '\n'
+	}
+	name := filepath.Join(t.TempDir(), "wide.parquet")
+	in := convert.Input{Paths: []string{"-"}, Format: "csv", Stdin: strings.NewReader(string(text))}
+	if _, err := convert.Run(t.Context(), in, convert.Output{Path: name}); err != nil {
+		t.Fatal(err)
+	}
+	return newScreen(t.Context(), t, name).settled()
+}
+
+func TestFilteredColumnsComeInBands(t *testing.T) {
+	s := wideScreen(t).press("/c599 > 8000\r").shows("2 matches", "8001", "9001")
+	if held := s.subject.data.grid.window.Columns; held.Len() >= 600 {
+		t.Errorf("columns %v were read", held)
+	}
+	s.press("$").shows("2 matches", "8599", "9599").press("cc255\r").shows("8255", "9255")
+	read := s.subject.data.reader.BytesRead()
+	if s.press("llllll").shows("9261"); s.subject.data.reader.BytesRead() != read {
+		t.Error("columns that were held were read again")
+	}
+	s.press("0\rG").shows("c599", "8599").press("\x1b\x1b").shows("1001")
+}
+
+func TestFarColumnsDoNotWaitForTheCount(t *testing.T) {
+	s := wideScreen(t).press("/c599 > 8000")
+	d := s.subject.data
+	for s.Update(tea.KeyPressMsg{Code: '\r'}); d.state.Where == "" || d.grid.window.Rows.Len() == 0; {
+		s.Update(<-s.inbox)
+	}
+	if s.Update(tea.KeyPressMsg{Code: '$', Text: "$"}); !d.asked.Columns.Has(599) || !d.asked.Count {
+		t.Errorf("it asks for %+v", d.asked)
+	}
+	s.settled().shows("2 matches", "9599")
 }
 
 func TestEveryKeyOfTheGridFitsAtTheFoot(t *testing.T) {

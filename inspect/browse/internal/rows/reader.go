@@ -132,7 +132,7 @@ func (r *Reader) Fetch(ctx context.Context, req Request, report func(State)) err
 		report(r.snapshot(true))
 		return err
 	}
-	if r.seekable { // other columns take another pass, so they come in wide bands
+	if r.seekable && !r.held.Columns.Covers(req.Columns) { // other columns take another pass, so they come in wide bands
 		if err := r.narrow(ctx, Span{req.Columns.From / band * band, (req.Columns.To/band + 1) * band}); err != nil {
 			return err
 		}
