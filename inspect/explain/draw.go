@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -168,7 +169,7 @@ func (r *Report) drawTotals(style draw.Style) []string {
 	}
 	return draw.Columns("ll", [][]string{
 		{"Matched", style.Bold(words.Count(r.RowsMatched, "row"))},
-		{"Skipped", strings.Join(skipped, ", ")},
+		{"Skipped", cmp.Or(strings.Join(skipped, ", "), "nothing; there are no files")},
 		{"Read", read},
 		{"Saved", share(r.SavedByProjection) + " by projection, " + share(r.SavedBySkipping) + " by skipping"},
 	})

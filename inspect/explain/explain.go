@@ -146,7 +146,7 @@ func Run(ctx context.Context, in convert.Input, flags ...string) (*Report, error
 	if err != nil {
 		return nil, err
 	}
-	report, files := &Report{Where: in.Where}, log.close()
+	report, files := &Report{Where: in.Where, Inputs: []*File{}}, log.close()
 	for _, file := range table.Files() {
 		if err := report.add(ctx, scan, file, files[file]); err != nil {
 			return nil, err
