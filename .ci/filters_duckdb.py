@@ -52,6 +52,8 @@ round(d); round(d, 1); round(d, 4); round(d, -1); round(big, 2); round(big, -21)
 substr(s, 2); substr(s, 0, 3); substr(s, -3, 2); substr(s, small); substr(s, 3, small); substr(s, small // 8, i % 5)
 substring(s FROM 2 FOR 3); substring(s FOR 2); s || '/' || s; CASE WHEN i > 0 THEN d WHEN flag THEN 1 END
 ts + INTERVAL 1 MONTH; instant - INTERVAL 7 DAY; instant + INTERVAL 90 MINUTE; extract(year FROM instant)
+nanos::TIMESTAMP; nanos::DATE; epoch_ms(nanos); ts::TIMESTAMP_MS; ts::VARCHAR::TIMESTAMP_S; ts::VARCHAR::TIMESTAMP_MS
+hour(ts::TIME); second(ts::TIME)
 """
 
 # DuckDB has no plus before a year, and counts back with (BC).
@@ -96,6 +98,7 @@ def make_table(rng: random.Random) -> pa.Table:
         "ts": column(moment, pa.timestamp("us")),
         "instant": column(moment, pa.timestamp("us", "UTC")),
         "flag": column(lambda n: n // 700 % 2 == 0, pa.bool_()),
+        "nanos": column(lambda n: 10**18 + n * 10**12 + rng.choice([0, 1, 500, -1]), pa.timestamp("ns")),
         "box": pa.StructArray.from_arrays([inner], ["n"], mask=pa.array([n % 1500 < 200 for n in range(ROWS)])),
     })
 

@@ -155,6 +155,8 @@ func convertMoment(x value, to arrow.DataType, zone *time.Location, c *call) val
 				out.ints[row] = (ticks - floorDivide(ticks, perDay)*perDay) * up / down
 			}
 		}
+	case ticksPerSecond(from) == 1e9 && ticksPerSecond(to) == 1e6: // which alone DuckDB does not round
+		c.kernel = dropFraction(1000)
 	default:
 		c.kernel = rescale(ratio, limitOf(to))
 	}
@@ -211,14 +213,13 @@ func everySeconds(n, origin int64) func(time.Time) int64 {
 	return func(t time.Time) int64 { return floorDivide(t.Unix()-origin, n)*n + origin }
 }
 
-// wholeMillis counts the milliseconds since 1970 in a finer unit. Unlike a cast, it does not round.
-func wholeMillis(x value, unit arrow.TimeUnit) value {
-	ticks := int64(time.Millisecond / unit.Multiplier())
-	return &call{t: arrow.PrimitiveTypes.Int64, operands: []value{x}, monotonic: true, kernel: func(_ *frame, out *vector, in []*vector) {
+// dropFraction divides by a number of ticks, towards zero.
+func dropFraction(ticks int64) kernel {
+	return func(_ *frame, out *vector, in []*vector) {
 		for row, n := range in[0].ints {
 			out.ints[row] = n / ticks
 		}
-	}}
+	}
 }
 
 // sinceEpoch reads numbers as so many of a unit after 1970 began, or the other way round.

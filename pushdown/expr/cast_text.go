@@ -165,8 +165,15 @@ func readMoment(text []byte, to arrow.DataType, zone *time.Location) (ticks int6
 		return days, int64(int32(days)) == days
 	}
 	unit := to.(arrow.TemporalWithUnit).TimeUnit()
-	m.Nanos -= m.Nanos % int32(unit.Multiplier())
-	return ticksOf(m, unit)
+	tick := int32(unit.Multiplier())
+	rest := m.Nanos % tick
+	m.Nanos -= rest
+	ticks, ok = ticksOf(m, unit)
+	// As in DuckDB, digits past the microsecond are dropped, and a coarser timestamp rounds away from 1970.
+	if rest -= rest % 1000; to.ID() == arrow.TIMESTAMP && (2*rest > tick || 2*rest == tick && ticks >= 0) {
+		return ticks + 1, ok && ticks+1 > ticks
+	}
+	return ticks, ok
 }
 
 // ticksOf is a moment in a unit, if that is fine enough and reaches so far.

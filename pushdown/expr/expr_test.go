@@ -154,6 +154,9 @@ func TestValues(t *testing.T) {
 		ts < '+290000-01-01T00:00:00'; fine < '+200000000-01-01T00:00:00.001'; instant > '-0044-03-15T12:00:00Z'; day < '+10000-01-01'
 		year(TIMESTAMP '+290000-01-01 00:00') = 290000; year(DATE '-0001-12-31') = -1; instant = '2024-03-31 12:30-11:00'
 		epoch_ms(fine) = 0; epoch_ms(TIMESTAMP '1970-01-01 00:00:00.0019') = 1; epoch_ms(TIMESTAMP '1969-12-31 23:59:59.9981') = -1
+		fine::TIMESTAMP = '1969-12-31 23:59:59.999001'; '2024-03-01 23:59:59.9999999'::TIMESTAMP_NS::TIMESTAMP < '2024-03-02'
+		'1970-01-01 00:00:00.5'::TIMESTAMP_S = '1970-01-01 00:00:01'; '1969-12-31 23:59:59.9995'::TIMESTAMP_MS = ts
+		hour(TIME '09:30:15') = 9; minute(ts::TIME) = 59; extract(second FROM TIME '09:30:15.9') = 15
 		instant = TIMESTAMP WITH TIME ZONE '2024-04-01 01:30+02'
 		s LIKE 'Stra_e%'; s LIKE '%!%' ESCAPE '!'; s NOT LIKE 'S%S'; s ILIKE 'sTR%'; s LIKE s; NOT 1 = 2 IS NULL; flag = 'true' -- a remark
 		small BETWEEN 100 AND 100 AND flag; tags IS NOT NULL; nothing IS NULL; (nothing = 1) IS NOT TRUE; 'it''s' = 'it' OR length('it''s') = 4`, "\n") {
@@ -185,6 +188,7 @@ func TestFaultsArePointedAt(t *testing.T) {
 		{"i IN (1, 'x')", "         ^^^", "'x' cannot be cast to int64"},
 		{"yexr(day) = 1", "^^^^", `did you mean "year"?`},
 		{"lower(i) = s", "      ^", "expected text"},
+		{"count(*) > 1", "^^^^^", "goes in --agg"},
 		{"round(f, i) = 1", "         ^", "the same in every row"},
 		{"substr(s, 1.5) = s", "          ^^^", "expected an integer"},
 		{"substring(s) = s", "^^^^^^^^^^^^", "two or three arguments"},

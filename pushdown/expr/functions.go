@@ -40,6 +40,8 @@ func arityOf(name token) arity {
 	switch {
 	case calendarParts[function] != nil:
 		return oneArgument
+	case slices.Contains([]string{"count", "sum", "min", "max", "avg"}, function):
+		name.reject("%s is an aggregate, which goes in --agg, around the whole expression", function)
 	case !known:
 		names := slices.AppendSeq(slices.Collect(maps.Keys(arities)), maps.Keys(calendarParts))
 		slices.Sort(names)
@@ -88,7 +90,17 @@ func (b *binder) function(s *syntax) value {
 	case "contains":
 		return b.search(s, b.text(first), b.text(s.args[1]), func(p string) (pattern, bool) { return containing(p), true })
 	}
-	return fromCalendar(b.moment(s.args[0]), b.zone, arrow.PrimitiveTypes.Int64, s.text == "year", calendarParts[s.text])
+	return b.calendarPart(s)
+}
+
+func (b *binder) calendarPart(s *syntax) value {
+	x := b.value(s.args[0])
+	if t := x.dataType(); familyOf(t) == clocks && slices.Contains([]string{"hour", "minute", "second"}, s.text) {
+		firstDay := &arrow.TimestampType{Unit: t.(arrow.TemporalWithUnit).TimeUnit()}
+		x = &call{t: firstDay, operands: []value{x}, kernel: func(_ *frame, out *vector, in []*vector) { copy(out.ints, in[0].ints) }}
+	}
+	x = b.require(s.args[0], x, localMicros, "a date or timestamp")
+	return fromCalendar(x, b.zone, arrow.PrimitiveTypes.Int64, s.text == "year", calendarParts[s.text])
 }
 
 func (b *binder) text(s *syntax) value { return b.operand(s, arrow.BinaryTypes.String, "text") }
@@ -128,7 +140,7 @@ func (b *binder) epochMillis(s *syntax) value {
 	x, millis := b.value(s), arrow.PrimitiveTypes.Int64
 	if familyOf(x.dataType()) == moments {
 		if t, ok := x.dataType().(*arrow.TimestampType); ok && t.Unit > arrow.Millisecond {
-			return wholeMillis(x, t.Unit)
+			return &call{t: millis, operands: []value{x}, monotonic: true, kernel: dropFraction(ticksPerSecond(t) / 1000)}
 		}
 		return sinceEpoch(x, big.NewRat(1000, 1), millis)
 	}
