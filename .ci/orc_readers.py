@@ -12,7 +12,6 @@ tools beside the interpreter or on PATH: conda-forge's `pyspark` and `orc` have 
 import json
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
@@ -26,6 +25,7 @@ import pyarrow.compute as pc
 from pyarrow import orc
 from pyspark.sql import DataFrame, SparkSession
 
+from harness import output
 from readers import EPOCH, ROWS, Checks, convert, expect, main, make_table, rows_scanned
 
 CODECS = ("zstd", "zlib", "snappy", "lz4", "none")
@@ -53,7 +53,7 @@ def filters(table: pa.Table) -> Iterator[tuple[str, pc.Expression]]:
 
 def tool(name: str, *arguments: str | Path) -> str:
     found = shutil.which(name, path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
-    return subprocess.run([found or name, *arguments], check=True, capture_output=True, text=True).stdout
+    return output(found or name, *arguments)
 
 
 def check_pyarrow(path: Path, table: pa.Table) -> None:

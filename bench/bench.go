@@ -29,15 +29,15 @@ type Options struct {
 
 	Dataset string // what to generate if there are no Paths
 	Rows    int64  // how many to take or generate; by default a few megabytes of them
-	Runs    int    // timed, for each figure; by default DefaultRuns
+	Runs    int    // timed, for each figure; by default 3
 
 	Formats  []string // by default all that are not variants
 	Codecs   []string // each as NAME or NAME:LEVEL; by default a format's usual ones
 	Workload string   // one of Workloads; by default the first
 }
 
-// DefaultRuns is the fewest that have a median and a spread.
-const DefaultRuns = 3
+// defaultRuns is the fewest that have a median and a spread.
+const defaultRuns = 3
 
 // fewBytes of decoded data take less time to read than a file does to open and flush.
 const fewBytes = 256 << 10
@@ -104,7 +104,7 @@ func newLab(ctx context.Context, opts Options) (*lab, error) {
 		return nil, errors.New("the numbers of rows and runs cannot be negative")
 	}
 	folder, remove, err := makeScratch(ctx)
-	return &lab{Options: opts, folder: folder, close: remove, runs: cmp.Or(opts.Runs, DefaultRuns), meter: newMeter(opts.Progress)}, err
+	return &lab{Options: opts, folder: folder, close: remove, runs: cmp.Or(opts.Runs, defaultRuns), meter: newMeter(opts.Progress)}, err
 }
 
 // input reads scratch files.

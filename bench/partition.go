@@ -35,7 +35,7 @@ type PartitionOptions struct {
 	Flags []string // as in Options
 
 	Rows  int64 // how many to take or generate; by default a million
-	Runs  int   // by default DefaultRuns
+	Runs  int   // by default 3
 	Tasks int   // of the balance "none"; by default partition.DefaultTasks
 
 	// TargetSize is that of the balance "auto". By default it is a sixth of the heaviest partition,

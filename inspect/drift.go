@@ -20,7 +20,7 @@ type Difference struct {
 
 // A Reading is what some files make of a column.
 type Reading struct {
-	Type    string         `json:"type"` // or Missing
+	Type    string         `json:"type"` // or "missing"
 	Files   int            `json:"files"`
 	Example string         `json:"example"` // the path of the first
 	Arrow   arrow.DataType `json:"-"`       // nil if it is missing
@@ -28,8 +28,8 @@ type Reading struct {
 	inferred bool
 }
 
-// Missing is the type of a column in files that lack it.
-const Missing = "missing"
+// missing is the type of a column in files that lack it.
+const missing = "missing"
 
 func (d Difference) String() string {
 	parts := make([]string, len(d.Readings))
@@ -121,7 +121,7 @@ func (f *Folder) compareSchemas() {
 	for _, s := range order {
 		for _, v := range all {
 			if !s.in[v] && (s.parent == nil || s.parent.in[v]) {
-				s.add(v, Missing, nil)
+				s.add(v, missing, nil)
 			}
 		}
 		if len(s.Readings) > 1 {

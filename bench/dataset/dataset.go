@@ -30,11 +30,11 @@ var (
 	// Orders is a wide table with dates, money, nulls, codes and free text.
 	Orders = &Set{"orders", ".csv", 30_000, orderHeader, order}
 
-	// Requests is a service's log, with structs and lists.
-	Requests = &Set{"requests", ".jsonl", 25_000, "", request}
+	// requests is a service's log, with structs and lists.
+	requests = &Set{"requests", ".jsonl", 25_000, "", request}
 )
 
-var sets = []*Set{Events, Orders, Requests}
+var sets = []*Set{Events, Orders, requests}
 
 // Names lists the sets' names.
 func Names() (names []string) {

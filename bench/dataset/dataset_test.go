@@ -26,7 +26,7 @@ func TestSetsAreRepeatableAndWellFormed(t *testing.T) {
 	if records, err := csv.NewReader(strings.NewReader(text(t, Orders))).ReadAll(); err != nil || len(records) != 201 {
 		t.Errorf("orders: %d records, %v", len(records), err)
 	}
-	for line := range strings.Lines(text(t, Requests)) {
+	for line := range strings.Lines(text(t, requests)) {
 		if !json.Valid([]byte(line)) {
 			t.Errorf("requests: %s", line)
 		}
