@@ -42,18 +42,24 @@ func appendTo(ctx context.Context, existing formats.Source, dst io.Writer, opts 
 			template.Joints[i] += " "
 		}
 	}
-	if slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalComma) && f.delimiter != ',' {
-		template.Cells, template.Placer = withDecimalComma(template.Cells), nil
+	if slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalComma) {
+		f.keepDecimalCommas(template)
 	}
 	w, err := textout.NewWriter(dst, f.schema, writing, *template)
 	return formats.Appending{Schema: f.schema, Header: f.names[:width], Unnamed: !f.hasHeader, Writer: w}, err
 }
 
-func withDecimalComma(cells func(*column.View) render.Filler) func(*column.View) render.Filler {
-	return func(v *column.View) render.Filler {
-		if !arrow.IsFloating(v.Type.ID()) && !arrow.IsDecimal(v.Type.ID()) {
-			return cells(v)
+// keepDecimalCommas has each column print its fractions with its own mark. One that has shown none
+// takes a comma, unless the file has both.
+func (f *file) keepDecimalCommas(template *textout.Template) {
+	hasBoth := slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalPoint)
+	plain, quoter := template.Cells, newQuoter(string(f.delimiter))
+	template.Placer = nil
+	template.Cells = func(i int, v *column.View) render.Filler {
+		takesComma := f.columns[i].HasDecimalComma() || !hasBoth && !f.columns[i].ExpectsDecimalPoint()
+		if !takesComma || !arrow.IsFloating(v.Type.ID()) && !arrow.IsDecimal(v.Type.ID()) {
+			return plain(i, v)
 		}
-		return cells(v).Then(func(number string) string { return strings.Replace(number, ".", ",", 1) })
+		return quoter.quoting(v, render.TextCells(v).Then(func(number string) string { return strings.Replace(number, ".", ",", 1) }))
 	}
 }

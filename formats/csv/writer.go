@@ -78,7 +78,7 @@ func newTemplate(schema *arrow.Schema, opts formats.WriteOptions, delimiter byte
 	if scalarsAreSafe {
 		template.Placer = render.TextPlacer
 	}
-	template.Cells = func(v *column.View) render.Filler {
+	template.Cells = func(_ int, v *column.View) render.Filler {
 		fill := render.TextCells(v)
 		if guard != nil {
 			fill = fill.Then(guard)

@@ -47,6 +47,10 @@ func writeBatchTo(t testing.TB, dst io.Writer, opts formats.WriteOptions, batch 
 	if err != nil {
 		return err
 	}
+	return finish(t, w, batch)
+}
+
+func finish(t testing.TB, w formats.Writer, batch arrow.RecordBatch) error {
 	if batch.NumRows() > 0 {
 		unit, err := w.Encode(t.Context(), formats.Group{Batches: []arrow.RecordBatch{batch}})
 		if err != nil {

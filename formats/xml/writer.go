@@ -81,7 +81,7 @@ func header(schema *arrow.Schema) string {
 		"\n<" + writtenRoot + ` xmlns:xsi="` + xsiNamespace + `">` + "\n"
 }
 
-func cells(v *column.View) render.Filler {
+func cells(_ int, v *column.View) render.Filler {
 	c := new(compiler)
 	field := c.fields(v)[0]
 	return func(cells *render.Cells, from, to int) int {

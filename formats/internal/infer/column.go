@@ -23,6 +23,7 @@ type Column struct {
 	rules   *Rules
 	fixed   bool // the user chose the type
 	mark    byte // the decimal mark, if numbers are not plain
+	pointed bool // some number has a decimal point
 	order   parse.Order
 	ordered bool // the cells prove the order
 }
@@ -42,6 +43,12 @@ func (col *Column) IsText() bool { return col.Type.ID() == arrow.STRING }
 
 // HasDecimalComma says whether the column's numbers are written as 12,5.
 func (col *Column) HasDecimalComma() bool { return col.mark == ',' }
+
+// HasDecimalPoint says whether some number is written as 12.5.
+func (col *Column) HasDecimalPoint() bool { return col.pointed }
+
+// ExpectsDecimalPoint says whether thousands, as in 1,200, leave the column no other mark.
+func (col *Column) ExpectsDecimalPoint() bool { return col.mark == '.' }
 
 // IsPlain says whether a cell in the commonest spelling of the column's type is just that value,
 // which lets a reader take it without calling Push.

@@ -87,6 +87,7 @@ func (col *Column) decideNumbers(c *Cells, proven reading) {
 	if t := local.Type(); t != nil {
 		col.Type = t
 	}
+	col.pointed = chosen == asPoint && local.hasMark
 	if chosen == asComma || local.groupings != 0 {
 		col.mark = marks[chosen/asComma]
 	}

@@ -33,7 +33,7 @@ type Template struct {
 	Empty   string   // the whole file, if it has no rows
 
 	// Cells prints a column, unless Placer is set and returns one for it.
-	Cells  func(*column.View) render.Filler
+	Cells  func(index int, v *column.View) render.Filler
 	Placer func(*column.View) render.Placer
 }
 
@@ -123,7 +123,7 @@ func (w *writer) appendBatch(text []byte, batch arrow.RecordBatch, firstRow int6
 			l.placers[i] = w.template.Placer(&table.Children[i])
 		}
 		if l.placers[i] == nil {
-			fillers[i] = w.template.Cells(&table.Children[i])
+			fillers[i] = w.template.Cells(i, &table.Children[i])
 		}
 	}
 

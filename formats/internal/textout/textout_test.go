@@ -32,7 +32,7 @@ func write(t *testing.T, template Template, opts formats.WriteOptions, groups ..
 		}
 	}
 	var file bytes.Buffer
-	template.Cells = render.TextCells
+	template.Cells = func(_ int, v *column.View) render.Filler { return render.TextCells(v) }
 	schema := schemaOf(len(template.Joints) - 1)
 	w, err := NewWriter(&file, schema, opts, template)
 	must(err)
