@@ -136,8 +136,17 @@ def check_beyond_spark(strata: str, scratch: Path) -> None:
     assert got["union"].to_pylist() == table["union"].to_pylist(), f"the union is {got['union'].to_pylist()}"
 
 
+def check_julian(strata: str, scratch: Path, spark: SparkSession) -> None:
+    """Spark stores early dates by the Julian calendar, and must find the same ones in a copy."""
+    spark.sql("SELECT DATE '1200-01-01' AS day").write.orc(str(scratch / "julian"))
+    output(strata, "convert", scratch / "julian", scratch / "julian.orc")
+    [[day]] = spark.read.orc(str(scratch / "julian.orc")).selectExpr("string(day)").collect()
+    assert day == "1200-01-01", day
+
+
 def checks(strata: str, scratch: Path, spark: SparkSession) -> Checks:
     yield "instants, unions and the last second of 1969", partial(check_beyond_spark, strata, scratch)
+    yield "Julian dates", partial(check_julian, strata, scratch, spark)
     table = make_table()
     for codec in CODECS:
         path = convert(strata, table, scratch / f"{codec}.orc",

@@ -55,6 +55,9 @@ func open(_ context.Context, src formats.Source, opts formats.ReadOptions) (form
 		opts.Note(`this is a Hive ACID file, read as stored: the table's columns are under "row", ` +
 			"and updates and deletes are not applied")
 	}
+	if opts.Note != nil && f.isJulian() && f.hasEarlyDays() {
+		opts.Note("its dates before 15 October 1582 are Julian; strata shows the same days by the Gregorian calendar")
+	}
 	return f, nil
 }
 

@@ -40,10 +40,13 @@ var bounded = map[meta.Kind]string{meta.Char: "char(%d)", meta.Varchar: "varchar
 
 // deriveSchemas works out the schema that is decoded and the one that is shown.
 func (f *file) deriveSchemas() {
-	f.stored = schemaOf(f.root, f.footer.Metadata)
-	f.shown = typemap.Recall(f.stored)
+	metadata := f.footer.Metadata
+	if f.isJulian() {
+		metadata = append(slices.Clip(metadata), julian)
+	}
+	f.shown = typemap.Recall(schemaOf(f.root, metadata))
 	f.root.show(f.shown.Fields())
-	f.stored = schemaOf(f.root, f.footer.Metadata)
+	f.stored = schemaOf(f.root, metadata)
 }
 
 // show tells the nodes below this one their shown types. Timestamps are decoded straight to the

@@ -50,10 +50,10 @@ func newWriter(dst io.Writer, schema *arrow.Schema, opts formats.WriteOptions) (
 	}
 	w.footer = meta.Footer{
 		HeaderLength: int64(len(magic)), ContentLength: int64(len(magic)), Rows: meta.Some[int64](0),
-		RowIndexStride: rowIndexStride, Calendar: meta.ProlepticGregorian,
-		Writer: strataWriter, SoftwareVersion: version.Writer(),
+		RowIndexStride: rowIndexStride, Writer: strataWriter, SoftwareVersion: version.Writer(),
 	}
 	w.footer.Types, w.footer.Metadata = describe(w.mapping.Stored)
+	w.footer.Metadata, w.footer.Calendar = cutCalendar(w.footer.Metadata)
 	var root *node
 	if w.nodes, root, err = buildTree(w.footer.Types, formats.Limits{Depth: math.MaxInt, Columns: math.MaxInt}); err != nil {
 		return nil, err

@@ -39,8 +39,12 @@ type Footer struct {
 	SoftwareVersion string
 }
 
-// ProlepticGregorian is the Calendar that has no Julian dates.
-const ProlepticGregorian = 2
+// The values of Calendar.
+const (
+	UnknownCalendar = iota
+	JulianGregorian
+	ProlepticGregorian
+)
 
 func (m *Footer) fields(w *wire) {
 	integer.always(w, 1, &m.HeaderLength)
