@@ -134,10 +134,7 @@ func (f *File) openRows(ctx context.Context, opts formats.ReadOptions) error {
 	if err != nil {
 		return err
 	}
-	if surveyor, ok := file.(formats.Surveyor); ok {
-		f.Survey = surveyor.Survey()
-	}
-	f.Rows = file
+	f.Rows, f.Survey = file, formats.SurveyOf(file)
 	return nil
 }
 

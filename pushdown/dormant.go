@@ -95,7 +95,7 @@ func (d *dormant) Statistics(column formats.Path) formats.Statistics {
 
 func (d *dormant) Survey() formats.Survey {
 	file, _ := d.wake()
-	return surveyOf(file)
+	return formats.SurveyOf(file)
 }
 
 func (d *dormant) Layout(ctx context.Context, depth int) (*formats.Node, error) {

@@ -164,10 +164,3 @@ func (in *File) open(ctx context.Context, opts formats.ReadOptions) error {
 	}
 	return err
 }
-
-func surveyOf(file formats.File) formats.Survey {
-	if surveyor, ok := file.(formats.Surveyor); ok {
-		return surveyor.Survey()
-	}
-	return formats.Survey{}
-}

@@ -216,7 +216,7 @@ type someSplits struct {
 	own formats.Range
 }
 
-func (f someSplits) Survey() formats.Survey { return surveyOf(f.File) }
+func (f someSplits) Survey() formats.Survey { return formats.SurveyOf(f.File) }
 
 func (f someSplits) Splits() iter.Seq2[formats.Split, error] {
 	return func(yield func(formats.Split, error) bool) {

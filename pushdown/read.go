@@ -41,7 +41,7 @@ func (s *Scan) newFileReader(in *File) (_ *fileReader, err error) {
 	}
 	var survey formats.Survey
 	if !s.query.NoPushdown {
-		survey = surveyOf(file)
+		survey = formats.SurveyOf(file)
 	}
 	r.indexed, r.sources = survey.HasStatistics, s.sourcesIn(in, file.Schema())
 	if r.wanted, err = s.wanted.of(in); err != nil || !survey.Columnar {

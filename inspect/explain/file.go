@@ -41,9 +41,7 @@ func (r *Report) add(ctx context.Context, scan *pushdown.Scan, in *pushdown.File
 func surveyOf(in *pushdown.File, h history) (formats.File, formats.Survey) {
 	if len(h.reads) > 0 {
 		file, _, _ := in.Open() // it is open already
-		if surveyor, ok := file.(formats.Surveyor); ok {
-			return file, surveyor.Survey()
-		}
+		return file, formats.SurveyOf(file)
 	}
 	return nil, formats.Survey{}
 }

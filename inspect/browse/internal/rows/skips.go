@@ -95,8 +95,7 @@ func (t *tally) observe(d pushdown.Decision) {
 
 func isSplittable(in *pushdown.File) bool {
 	file, _, _ := in.Open() // one of its splits has been read
-	surveyor, ok := file.(formats.Surveyor)
-	return !ok || !in.Format.Text || !surveyor.Survey().Unsplittable
+	return !in.Format.Text || !formats.SurveyOf(file).Unsplittable
 }
 
 func (t *tally) mark(offset, length int64, fate Fate) {
