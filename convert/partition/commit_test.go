@@ -228,6 +228,7 @@ func TestARunThatFailsRemovesTheFoldersThatItMade(t *testing.T) {
 		}
 	}
 
+	t.Setenv("TMPDIR", filepath.Join(top, "absent")) // which must not make a folder seem absent too
 	p := at("old/a/b")
 	w, err := p.prepare(p.store, Create, "a1")
 	must(t, err)
