@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -70,16 +71,19 @@ func (d *destination) expect(in *Input) {
 	switch {
 	case d.existing == nil:
 	case d.format.Text || len(in.GroupBy)+len(in.Aggregates) > 0:
-		in.Text.KeepText = stringColumns(d.existing.Schema)
+		in.Text.KeepText = withStrings(in.Text.KeepText, d.existing.Schema)
 	default:
 		in.expected = d.existing.Schema
 	}
 }
 
-func stringColumns(schema *arrow.Schema) map[string]bool {
+// withStrings returns the columns to keep as text, and a schema's strings besides. Its bytes and
+// mixed values are not among them, though a comparison keeps those too: a number must stay one.
+func withStrings(kept map[string]bool, schema *arrow.Schema) map[string]bool {
 	names := map[string]bool{}
+	maps.Copy(names, kept)
 	for path, t := range evolve.LeafTypes(schema) {
-		names[path] = t.ID() == arrow.STRING
+		names[path] = names[path] || t.ID() == arrow.STRING
 	}
 	return names
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/strata/strata/convert/partition"
 )
 
 // endless is a CSV file that never ends, and says when it has been read for a while.
@@ -39,5 +41,23 @@ func TestALimitEndsAnEndlessPipe(t *testing.T) {
 	_, err := Run(t.Context(), Input{Paths: []string{"-"}, Stdin: new(endless), Limit: new(int64(1))}, Output{Path: "-", Stdout: &out})
 	if want := `{"x":"x","y":"y"}` + "\n"; err != nil || out.String() != want {
 		t.Errorf("got %q, %v", out.String(), err)
+	}
+}
+
+func TestAppendingKeepsTheTextThatTheCallerNames(t *testing.T) {
+	for name, template := range map[string]string{"out.jsonl": "", "out": "k"} {
+		out := Output{Path: filepath.Join(t.TempDir(), name), Format: "jsonl", Append: true, Partition: partition.Options{Template: template}}
+		for _, text := range []string{`{"k":1,"code":null}`, "k,code\n1,12\n"} {
+			in := Input{Paths: []string{"-"}, Stdin: strings.NewReader(text)}
+			in.Text.KeepText = map[string]bool{"code": true}
+			if _, err := Run(t.Context(), in, out); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var got strings.Builder
+		_, err := Run(t.Context(), Input{Paths: []string{out.Path}, Select: []string{"code"}}, Output{Path: "-", Stdout: &got})
+		if want := `{"code":null}` + "\n" + `{"code":"12"}` + "\n"; err != nil || got.String() != want {
+			t.Errorf("%s: got %q, %v", name, got.String(), err)
+		}
 	}
 }

@@ -83,7 +83,7 @@ func (f *folderJob) textColumns() map[string]bool {
 			fields = append(fields, *field)
 		}
 	}
-	return stringColumns(arrow.NewSchema(fields, nil))
+	return withStrings(f.in.Text.KeepText, arrow.NewSchema(fields, nil))
 }
 
 func holdsInstants(text *arrow.Field) bool { return text.Metadata.FindKey(formats.InstantKey) >= 0 }
