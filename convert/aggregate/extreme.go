@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/rowkey"
@@ -57,8 +58,7 @@ func (c *chooser) add(values *column.View, ids []int32) {
 	best := column.New(c.t)
 	defer best.Free()
 	best.Gather(values, rows)
-	const perArray = 512
-	c.held += perArray + best.Size()
+	c.held += pipeline.ArrayOverhead + best.Size()
 	c.kept = append(c.kept, best.Finish())
 }
 

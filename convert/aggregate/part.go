@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/bitpack"
 
+	"github.com/strata/strata/convert/pipeline"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/rowkey"
@@ -74,10 +75,9 @@ func (p *Plan) newPart(batch arrow.RecordBatch) *part {
 }
 
 func (it *part) size() int64 {
-	const overhead = 512 // an array, its buffers and its view
-	size := int64(cap(it.keys) + overhead)
+	size := int64(cap(it.keys) + pipeline.ArrayOverhead)
 	for i := range it.views {
-		size += it.views[i].Size()*9/8 + overhead
+		size += it.views[i].Size()*9/8 + pipeline.ArrayOverhead
 	}
 	return size
 }

@@ -157,9 +157,9 @@ func (s site) stamp(ctx context.Context, folder string, run *manifest.Run) (othe
 	return others, s.remove(ctx, folder, unwanted)
 }
 
-// Announce must come before the first task. Where files are written in their places,
+// begin must come before the first task. Where files are written in their places,
 // it tells readers to pass over them.
-func (j *Job) Announce(ctx context.Context) error {
+func (j *Job) begin(ctx context.Context) error {
 	if j.DryRun || j.Claim.Method != direct {
 		return nil
 	}

@@ -45,7 +45,7 @@ func (j *Job) Run(ctx context.Context, rows pipeline.Rows, earlier *manifest.Man
 
 // Drive has run carry out one round of tasks after another, and removes the files that were cut again.
 func (b *Balancer) Drive(ctx context.Context, run func([]Task) ([]Result, error)) error {
-	if err := b.job.Announce(ctx); err != nil {
+	if err := b.job.begin(ctx); err != nil {
 		return err
 	}
 	for tasks := b.Tasks(); len(tasks) > 0; tasks = b.Tasks() {

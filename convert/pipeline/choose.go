@@ -26,9 +26,8 @@ func Choose(rows Rows, n, room int64, step func(sample []arrow.RecordBatch, rows
 			} else if !ok {
 				break
 			}
-			const perColumn = 512 // an array and its buffers
 			table := column.TableOf(batch)
-			sample, seen, held = append(sample, batch), seen+batch.NumRows(), held+table.Size()+perColumn*batch.NumCols()
+			sample, seen, held = append(sample, batch), seen+batch.NumRows(), held+table.Size()+ArrayOverhead*batch.NumCols()
 		}
 		return Each(ctx, step(sample, func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
 			return func(yield func(arrow.RecordBatch, error) bool) {

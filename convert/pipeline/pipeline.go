@@ -26,6 +26,9 @@ import (
 // DefaultMemory is the budget unless another is set.
 const DefaultMemory = 1 << 30
 
+// ArrayOverhead is about the memory that holding an array takes, beyond its values.
+const ArrayOverhead = 512
+
 // A Budget is what a job may use. Zero means all cores, and DefaultMemory.
 type Budget struct {
 	Threads int

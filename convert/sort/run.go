@@ -96,14 +96,13 @@ func (r *run) add(p *piece) {
 	for i := range r.ranges {
 		r.ranges[i] = r.ranges[i].Union(p.ranges[i])
 	}
-	const perColumn = 512 // an array, its buffers and its view
 	size := p.table.Size()
 	r.pieces = append(r.pieces, p)
 	r.rows += p.table.Len
 	r.rowBits = max(r.rowBits, bits.Len(uint(p.table.Len-1)))
 	r.span += p.table.Span(0, p.table.Len)
 	r.widest = max(r.widest, p.widest)
-	r.held += size + size/8 + p.keys.Size() + perColumn*int64(len(p.table.Children))
+	r.held += size + size/8 + p.keys.Size() + pipeline.ArrayOverhead*int64(len(p.table.Children))
 }
 
 func (r *run) placeBits() int { return r.rowBits + bits.Len(uint(len(r.pieces))) }

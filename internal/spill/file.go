@@ -29,11 +29,10 @@ type File struct {
 func (f *File) Add(batch arrow.RecordBatch) (Extent, error) {
 	frame := Append(nil, batch)
 	defer pool.Put(frame)
-	return f.AddBytes(frame)
+	return f.addBytes(frame)
 }
 
-// AddBytes writes bytes at the end, and returns where they lie.
-func (f *File) AddBytes(p []byte) (Extent, error) {
+func (f *File) addBytes(p []byte) (Extent, error) {
 	f.once.Do(func() { f.file, f.err = createVanishing(filepath.Join(os.TempDir(), "strata-spill-"+rand.Text())) })
 	if f.err != nil {
 		return Extent{}, explain(f.err)
@@ -45,7 +44,7 @@ func (f *File) AddBytes(p []byte) (Extent, error) {
 }
 
 func (f *File) Write(p []byte) (int, error) {
-	if _, err := f.AddBytes(p); err != nil {
+	if _, err := f.addBytes(p); err != nil {
 		return 0, err
 	}
 	return len(p), nil

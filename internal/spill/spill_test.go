@@ -102,13 +102,13 @@ func TestAFileHasNoName(t *testing.T) {
 	t.Setenv("TMPDIR", folder)
 	var file File
 	defer file.Close()
-	_, err := file.AddBytes([]byte("rows"))
+	_, err := file.Write([]byte("rows"))
 	if left, _ := os.ReadDir(folder); err != nil || len(left) > 0 {
 		t.Errorf("got %v, and %v shows", err, left)
 	}
 
 	t.Setenv("TMPDIR", folder+"/missing")
-	if _, err := new(File).AddBytes([]byte("rows")); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
+	if _, err := new(File).Write([]byte("rows")); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
 		t.Errorf("got %v", err)
 	}
 }
