@@ -12,6 +12,7 @@ import (
 	"github.com/strata/strata/formats/internal/infer"
 	"github.com/strata/strata/formats/internal/textout"
 	"github.com/strata/strata/internal/column"
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/render"
 )
 
@@ -42,24 +43,37 @@ func appendTo(ctx context.Context, existing formats.Source, dst io.Writer, opts 
 			template.Joints[i] += " "
 		}
 	}
-	if slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalComma) {
-		f.keepDecimalCommas(template)
+	if f.delimiter == ';' || slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalComma) {
+		f.keepDecimalMarks(template)
 	}
 	w, err := textout.NewWriter(dst, f.schema, writing, *template)
 	return formats.Appending{Schema: f.schema, Header: f.names[:width], Unnamed: !f.hasHeader, Writer: w}, err
 }
 
-// keepDecimalCommas has each column print its fractions with its own mark. One that has shown none
-// takes a comma, unless the file has both.
-func (f *file) keepDecimalCommas(template *textout.Template) {
-	hasBoth := slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalPoint)
+// keepDecimalMarks has each column print its fractions with its own mark. One that has shown none
+// takes the file's comma, unless the file has both, and leaves no doubt of what its mark means.
+func (f *file) keepDecimalMarks(template *textout.Template) {
+	onlyCommas := slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalComma) &&
+		!slices.ContainsFunc(f.columns, (*infer.Column).HasDecimalPoint)
 	plain, quoter := template.Cells, newQuoter(string(f.delimiter))
 	template.Placer = nil
 	template.Cells = func(i int, v *column.View) render.Filler {
-		takesComma := f.columns[i].HasDecimalComma() || !hasBoth && !f.columns[i].ExpectsDecimalPoint()
-		if !takesComma || !arrow.IsFloating(v.Type.ID()) && !arrow.IsDecimal(v.Type.ID()) {
+		col := f.columns[i]
+		if !hasFractions(v.Type) || col.IsText() && !col.Empty {
 			return plain(i, v)
 		}
-		return quoter.quoting(v, render.TextCells(v).Then(func(number string) string { return strings.Replace(number, ".", ",", 1) }))
+		return quoter.quoting(v, render.TextCells(v).Then(func(number string) string {
+			if !hasFractions(col.Type) && likeThousands().MatchString(number) {
+				number += "0"
+			}
+			if col.HasDecimalComma() || onlyCommas && !col.ExpectsDecimalPoint() {
+				return strings.Replace(number, ".", ",", 1)
+			}
+			return number
+		}))
 	}
 }
+
+var likeThousands = lazy.Regexp(`^-?[1-9]\d{0,2}\.\d{3}$`)
+
+func hasFractions(t arrow.DataType) bool { return arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID()) }
