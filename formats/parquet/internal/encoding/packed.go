@@ -58,7 +58,7 @@ func unpack[T integer](p *packed, dst []T) {
 	src := p.bytes[p.next/8*p.width:]
 	groups := min(len(dst)/8, (cap(src)-bitpack.PaddingInt64)/p.width)
 	if groups > 0 && p.width <= 8*int(unsafe.Sizeof(T(0))) {
-		bitpack.Unpack(dst[:8*groups], src, uint(p.width))
+		bitpack.Unpack(dst[:8*groups], src[:cap(src)], uint(p.width))
 		p.next += 8 * groups
 		dst = dst[8*groups:]
 	}
