@@ -82,7 +82,8 @@ func standIn() error {
 func attempt(binary string, number int, req request, task string, abandon bool) (output, failure string) {
 	var said bytes.Buffer
 	step := exec.Command(binary, "spark-step", strconv.Itoa(number))
-	step.Dir, step.Env, step.Stdout, step.Stderr = "/", []string{}, &said, &said
+	step.Dir, step.Stdout, step.Stderr = "/", &said, &said
+	step.Env = []string{"GORACE=atexit_sleep_ms=0"} // or under -race each step would wait a second to exit
 	for name, value := range req.Environment {
 		step.Env = append(step.Env, name+"="+value)
 	}
