@@ -105,7 +105,7 @@ func (d *Destination) makeAbove(ctx context.Context, name string) error {
 
 // isAbsent says whether it is certain that nothing has a name.
 func (d *Destination) isAbsent(ctx context.Context, name string) bool {
-	if d.disk != nil { // where opening a folder may fail for want of some other file
+	if d.disk != nil { // where opening a pipe would read it
 		_, err := os.Lstat(name)
 		return errors.Is(err, fs.ErrNotExist)
 	}

@@ -160,6 +160,8 @@ func (r *Report) drawTotals(style draw.Style) []string {
 	read := fmt.Sprintf("%s of %s in %s", style.Bold(share(r.BytesRead)), words.Size(r.BytesTotal), words.Count(r.Requests, "request"))
 	if r.BytesRead > r.BytesTotal {
 		read = fmt.Sprintf("%s in %s; some of the %s more than once", style.Bold(words.Size(r.BytesRead)), words.Count(r.Requests, "request"), words.Size(r.BytesTotal))
+	} else if again := r.BytesRead + r.SavedByProjection + r.SavedBySkipping - r.BytesTotal; again > r.BytesTotal/100 {
+		read += "; " + words.Size(again) + " of it a second time"
 	}
 	var skipped []string
 	for i, t := range []Tally{r.Files, r.Groups, r.Pages} {

@@ -41,6 +41,17 @@ func TestSharedTablesAreRead(t *testing.T) {
 	}
 }
 
+func TestArrowsComplaintIsOneShortLine(t *testing.T) {
+	metadata := arrow.MetadataFrom(map[string]string{
+		"ARROW:extension:name": "arrow.json", "ARROW:extension:metadata": strings.Repeat("\n", 5000),
+	})
+	framed := EncodeSchema(arrow.NewSchema([]arrow.Field{{Name: "a", Type: arrow.BinaryTypes.String, Metadata: metadata}}, nil))
+	_, _, err := DecodeSchema(Root(framed[8:]).Table(MessageHeader), 2)
+	if err == nil || strings.Contains(err.Error(), "\n") || len(err.Error()) > 500 {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSchemasThatWouldExhaustTheMachine(t *testing.T) {
 	if _, _, err := DecodeSchema(nested(10_000, 1), 100); !errors.Is(err, ErrTooDeep) {
 		t.Errorf("deep: got %v", err)
