@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	_ "github.com/strata/strata/cmd/strata/internal/early"
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/internal/storage"
 )

@@ -26,19 +26,21 @@ func Each(ctx context.Context, n, threads int, work func(i int) error) error {
 		workers sync.WaitGroup
 	)
 	errs := make([]error, n)
-	for range min(n, Threads(threads)) {
-		workers.Go(func() {
-			for !failed.Load() && ctx.Err() == nil {
-				i := int(next.Add(1)) - 1
-				if i >= n {
-					return
-				}
-				if errs[i] = guard(func() error { return work(i) }); errs[i] != nil {
-					failed.Store(true)
-				}
+	worker := func() {
+		for !failed.Load() && ctx.Err() == nil {
+			i := int(next.Add(1)) - 1
+			if i >= n {
+				return
 			}
-		})
+			if errs[i] = guard(func() error { return work(i) }); errs[i] != nil {
+				failed.Store(true)
+			}
+		}
 	}
+	for range min(n, Threads(threads)) - 1 {
+		workers.Go(worker)
+	}
+	worker()
 	workers.Wait()
 	for _, err := range errs {
 		if err != nil {

@@ -3,3 +3,6 @@
 package pool
 
 func preferHugePages([]byte) {}
+
+// FaultIn does something only on Linux.
+func FaultIn() {}
