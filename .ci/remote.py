@@ -115,6 +115,19 @@ def check_files() -> str:
     return "six formats on both stores"
 
 
+def check_signing() -> str:
+    key = S3.removeprefix("s3://") + "/a b+c=é&(d)~%41!"
+    folder("s3://" + key, "shop")
+    assert PEER.get_file_info(key + "/_strata.json").type == fs.FileType.File
+    Path("roles").write_text(
+        "[profile role]\nrole_arn = arn:minio:iam:::role/any\nsource_profile = role\n"
+        f"aws_access_key_id = {os.environ['AWS_ACCESS_KEY_ID']}\n"
+        f"aws_secret_access_key = {os.environ['AWS_SECRET_ACCESS_KEY']}\n"
+    )
+    expect("s3://" + key, ROWS.format(0, 50), AWS_CONFIG_FILE="roles", AWS_PROFILE="role", AWS_ACCESS_KEY_ID="")
+    return "awkward names, and a role from the store's STS"
+
+
 def check_folders() -> str:
     for root in (S3, HDFS):
         folder(f"{root}/shops", "shop")

@@ -3,10 +3,8 @@ package storage
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/hex"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -17,10 +15,11 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"time"
 
-	"github.com/minio/minio-go/v7/pkg/s3utils"
-	"github.com/minio/minio-go/v7/pkg/signer"
+	"github.com/aws/smithy-go/encoding/httpbinding"
 
+	"github.com/strata/strata/internal/lazy"
 	"github.com/strata/strata/internal/storage/aws"
 )
 
@@ -35,8 +34,13 @@ type bucket struct {
 	checked  atomic.Bool  // it exists, and knows the keys
 }
 
+var (
+	bucketName = lazy.Regexp(`^[[:alnum:]][\w.:-]{1,61}[[:alnum:]]$`)
+	hostLabel  = lazy.Regexp(`^[a-z0-9-]+$`)
+)
+
 func newS3(name string) (Store, error) {
-	if s3utils.CheckValidBucketName(name) != nil {
+	if !bucketName().MatchString(name) {
 		return nil, errors.New("it names no valid bucket; write s3://bucket/key")
 	}
 	settings, err := aws.Load()
@@ -67,7 +71,7 @@ type call struct {
 
 func (b *bucket) address(c call, region string) string {
 	u := url.URL{Scheme: "https", Host: aws.Host("s3", region)}
-	virtual := !strings.Contains(b.name, ".") && s3utils.CheckValidBucketNameStrict(b.name) == nil // as the certificate allows
+	virtual := hostLabel().MatchString(b.name) // as the certificate allows
 	if endpoint := b.settings.Endpoint; endpoint != nil {
 		u = url.URL{Scheme: endpoint.Scheme, Host: endpoint.Host, Path: strings.TrimSuffix(endpoint.Path, "/")}
 		virtual = b.settings.VirtualHost
@@ -78,7 +82,7 @@ func (b *bucket) address(c call, region string) string {
 		u.Path += "/" + b.name
 	}
 	u.Path += "/" + c.key
-	u.RawPath, u.RawQuery = s3utils.EncodePath(u.Path), s3utils.QueryEncode(c.query)
+	u.RawPath, u.RawQuery = httpbinding.EscapePath(u.Path, false), strings.ReplaceAll(c.query.Encode(), "+", "%20")
 	return u.String()
 }
 
@@ -94,9 +98,10 @@ func (b *bucket) attempt(ctx context.Context, c call) (*http.Response, error) {
 		return nil, err
 	}
 	maps.Copy(request.Header, c.header)
-	sum := sha256.Sum256(c.body) // which the store checks before it keeps anything
-	request.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(sum[:]))
-	response, err := b.send(signer.SignV4(*request, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, region))
+	if err := aws.Sign(request, c.body, keys, "s3", region, time.Now()); err != nil {
+		return nil, err
+	}
+	response, err := b.send(request)
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, err
 	}

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -35,6 +36,23 @@ source_profile = circle2
 [profile circle2]
 role_arn = circle2
 source_profile = circle
+[profile denied]
+role_arn = denied
+source_profile = lab
+[profile half]
+aws_access_key_id = half
+[profile process]
+credential_process = cat "the keys"
+[profile chatty]
+credential_process = cat bad
+[profile sso]
+sso_session = my-sso
+sso_account_id = 1
+sso_role_name = analyst
+[profile out]
+sso_start_url = elsewhere
+sso_account_id = 1
+sso_role_name = analyst
 `
 
 // prepare sets up an environment in which every service is one local server. Keys that
@@ -45,6 +63,11 @@ func prepare(t *testing.T, variables string, lifetime time.Duration) (requests *
 		*requests++
 		expiry := time.Now().Add(lifetime).Format(time.RFC3339)
 		switch action := r.FormValue("Action"); {
+		case r.FormValue("RoleArn") == "denied":
+			http.Error(w, "<ErrorResponse><Error><Code>AccessDenied</Code><Message>No</Message></Error></ErrorResponse>", http.StatusForbidden)
+		case r.URL.Path == "/federation/credentials":
+			_, _ = fmt.Fprintf(w, `{"roleCredentials":{"accessKeyId":"%s by %s","secretAccessKey":"s","expiration":%d}}`,
+				r.FormValue("role_name"), r.Header.Get("x-amz-sso_bearer_token"), time.Now().Add(lifetime).UnixMilli())
 		case action != "":
 			by := r.FormValue("WebIdentityToken") + strings.TrimPrefix(regexp.MustCompile(`=[^/]*`).FindString(r.Header.Get("Authorization")), "=")
 			_, _ = fmt.Fprintf(w, `<%[1]sResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><%[1]sResult><Credentials><AccessKeyId>%s by %s</AccessKeyId>
@@ -52,7 +75,7 @@ func prepare(t *testing.T, variables string, lifetime time.Duration) (requests *
 		case strings.HasSuffix(r.URL.Path, "/"), r.Method == http.MethodPut:
 			_, _ = fmt.Fprint(w, "instance")
 		default:
-			_, _ = fmt.Fprintf(w, `{"Code":"Success","AccessKeyId":%q,"SecretAccessKey":"s","Expiration":%q}`, filepath.Base(r.URL.Path), expiry)
+			_, _ = fmt.Fprintf(w, `{"Code":"Success","AccessKeyId":%q,"SecretAccessKey":"s","Expiration":%q}`, filepath.Base(r.URL.Path)+r.Header.Get("Authorization"), expiry)
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -61,13 +84,20 @@ func prepare(t *testing.T, variables string, lifetime time.Duration) (requests *
 			t.Setenv(name, "")
 		}
 	}
-	t.Chdir(t.TempDir())
-	for name, text := range map[string]string{"config": config, "credentials": "[lab]\naws_access_key_id = lab\naws_secret_access_key = s\n", "token": "jwt\n", "bad": "hush"} {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+	home := t.TempDir()
+	t.Chdir(home)
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	for name, text := range map[string]string{
+		"config": config, "credentials": "[lab]\naws_access_key_id = lab\naws_secret_access_key = s\n", "token": "jwt\n", "bad": "hush",
+		"the keys": `{"Version":1,"AccessKeyId":"process","SecretAccessKey":"s"}`,
+		".aws/sso/cache/0ad374308c5a4e22f723adf10145eafad7c4031c.json": `{"accessToken":"login","expiresAt":"2999-01-01T00:00:00Z"}`,
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	for variable := range strings.FieldsSeq("CONFIG_FILE=config SHARED_CREDENTIALS_FILE=credentials ENDPOINT_URL_STS=SERVER EC2_METADATA_SERVICE_ENDPOINT=SERVER " + variables) {
+	for variable := range strings.FieldsSeq("CONFIG_FILE=config SHARED_CREDENTIALS_FILE=credentials ENDPOINT_URL_STS=SERVER ENDPOINT_URL_SSO=SERVER EC2_METADATA_SERVICE_ENDPOINT=SERVER " + variables) {
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv("AWS_"+name, strings.ReplaceAll(value, "SERVER", server.URL))
 	}
@@ -82,10 +112,18 @@ func TestWhereKeysComeFrom(t *testing.T) {
 		"PROFILE=chained": "chained by reader by lab",
 		"WEB_IDENTITY_TOKEN_FILE=token ROLE_ARN=pod":      "pod by jwt",
 		"CONTAINER_CREDENTIALS_FULL_URI=SERVER/container": "container",
-		"":                            "instance",
-		"EC2_METADATA_DISABLED=true":  "",
-		"ACCESS_KEY_ID=env":           "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must both be set",
-		"PROFILE=circle":              `AWS profile "circle": its source_profile leads in a circle`,
+		"":                           "instance",
+		"EC2_METADATA_DISABLED=true": "",
+		"ACCESS_KEY_ID=env":          "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must both be set",
+		"PROFILE=circle":             `AWS profile "circle": its source_profile leads in a circle`,
+		"CONTAINER_CREDENTIALS_FULL_URI=SERVER/pod- CONTAINER_AUTHORIZATION_TOKEN_FILE=token": "pod-jwt",
+
+		"PROFILE=process":             "process",
+		"PROFILE=sso":                 "analyst by login",
+		"PROFILE=out":                 "AWS profile \"out\": it is not signed on; run `aws sso login`",
+		"PROFILE=chatty":              `AWS profile "chatty": its credential_process printed no keys`,
+		"PROFILE=half":                `AWS profile "half": aws_access_key_id and aws_secret_access_key must both be set`,
+		"PROFILE=denied":              `AWS profile "denied": cannot assume the role denied: STS answered AccessDenied: "No"`,
 		"PROFILE=typo":                `AWS_PROFILE names "typo", and there is no such profile`,
 		"SHARED_CREDENTIALS_FILE=bad": "bad cannot be read as an AWS settings file",
 	} {
@@ -123,6 +161,28 @@ func TestKeysAreKeptUntilTheyNearTheirEnd(t *testing.T) {
 		if *requests != want {
 			t.Errorf("keys that last %v were fetched %d times", lifetime, *requests)
 		}
+	}
+}
+
+func TestKeysCrossNoNetworkInTheClear(t *testing.T) {
+	for agent, want := range map[string]bool{
+		"https://agent.example/a": true, "http://[::1]:1/a": true, "http://" + containerAgents[1] + "/a": true,
+		"http://agent.example/a": false, "http://" + containerAgents[0] + "@agent.example/a": false, "%": false,
+	} {
+		if isSafeAgent(agent) != want {
+			t.Errorf("%s: want %v", agent, want)
+		}
+	}
+}
+
+// The request and its signature are the example in S3's documentation. Nothing is sent.
+func TestSign(t *testing.T) {
+	request := httptest.NewRequest(http.MethodGet, "https://examplebucket.s3.amazonaws.com/test.txt", nil)
+	request.Header.Set("Range", "bytes=0-9")
+	keys := Keys{AccessKeyID: "any", SecretAccessKey: "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"}
+	err := Sign(request, nil, keys, "s3", "us-east-1", time.Date(2013, 5, 24, 0, 0, 0, 0, time.UTC))
+	if got := request.Header.Get("Authorization"); err != nil || !strings.HasSuffix(got, "=f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41") {
+		t.Errorf("got %q and %v", got, err)
 	}
 }
 

@@ -1,4 +1,7 @@
 // Package aws finds the endpoint, region and keys for S3 where the AWS tools look for them.
+//
+// It takes from the SDK only packages that cost nothing to start. Its config package and service
+// clients, like minio-go, would add a millisecond to every command.
 package aws
 
 import (
