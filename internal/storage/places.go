@@ -23,7 +23,7 @@ func withoutLinks(name string) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
 	}
-	above, base := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	above, base := filepath.Split(strings.TrimRight(filepath.FromSlash(name), string(filepath.Separator)))
 	if above == "" || base == "" {
 		return name
 	}

@@ -51,7 +51,7 @@ func DecodeSchema(table Table, maxDepth int) (schema *arrow.Schema, dictionaries
 	message := Frame(b, SchemaMessage, table.Embed(b), 0)
 	reader, err := ipc.NewReader(bytes.NewReader(message), ipc.WithEnsureNativeEndian(false), ipc.WithMetadataSizeLimit(int64(len(message))))
 	if err != nil {
-		return nil, nil, fmt.Errorf("the schema: %.200q", innermost(err)) // which may quote any of the file
+		return nil, nil, fmt.Errorf("the schema: %.200q", innermost(err).Error()) // which may quote any of the file
 	}
 	defer reader.Release()
 	return reader.Schema(), dictionaries, nil
