@@ -146,7 +146,7 @@ def check_access() -> str:
     inputs = json.loads(strata("explain", name, "--json"))["inputs"]
     assert len(inputs) == 2, inputs
     for file in inputs:
-        assert "permission denied" in refused("cat", file["name"], HADOOP_USER_NAME="stranger")
+        assert "permission denied" in refused("cat", file["name"], HADOOP_USER_NAME="stranger").lower()
     return "the files that replace private ones on HDFS are private"
 
 
