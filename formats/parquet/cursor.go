@@ -22,12 +22,13 @@ type cursor struct {
 	runs      []run // after the current one
 	pages     pageStream
 	pageAt    int64
+	wanted    int64 // rows
 	unseen    int64 // levels in the chunk after this page, at most
 	row       int64 // the next to begin
 	midRun    bool  // a level of this run has been seen
 	stepLimit int64 // on the decoded bytes of one advance
 
-	dictionary   *encoding.Dictionary
+	dictionary   referent
 	decompressed []byte
 	values       encoding.Decoder
 

@@ -7,8 +7,6 @@ import (
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/formats/parquet/internal/meta"
-	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/pool"
 )
 
 // nextPage opens the run's next data page. Outside lists, where a level is a row, it first passes
@@ -65,6 +63,9 @@ func (c *cursor) openPage(p *page) error {
 		}
 	}
 	c.values, err = c.dictionary.Decoder(body)
+	if _, isPhysical := c.dictionary.(*encoding.Glossary); isPhysical {
+		c.values = c.decoder(c.values)
+	}
 	return err
 }
 
@@ -105,65 +106,4 @@ func (c *cursor) cutLevelsV2(p *page, body []byte) (values []byte, err error) {
 		return body[levels:], nil
 	}
 	return decompress(c.Column.Codec, &c.decompressed, body[levels:], int(p.UncompressedSize)-levels)
-}
-
-func (c *cursor) takeDictionary(pages *pageStream, p *page) error {
-	if c.dictionary != nil {
-		return formats.Corrupt("the chunk has a second dictionary")
-	}
-	entries, decoder := encoding.NewBuffer(c.leaf.physical, c.leaf.width), asStored
-	if c.out != nil {
-		entries, decoder = column.New(c.out.Type), c.decoder
-	}
-	if err := c.readDictionary(entries, pages, p, decoder); err != nil {
-		return err
-	}
-	c.dictionary = encoding.NewDictionary(entries)
-	return nil
-}
-
-func asStored(physical encoding.Decoder) encoding.Decoder { return physical }
-
-// withDictionaryPage finds the page that a chunk starts with, which must be its dictionary.
-func (c *chunk) withDictionaryPage(use func(*pageStream, *page) error) error {
-	pages := &pageStream{file: c.group.file, span: c.span}
-	defer pages.free()
-	if size := c.Column.DataOffset - c.start; size > 0 {
-		pages.readAhead = int(min(size, mostReadAhead))
-	}
-	p, err := pages.header()
-	if err != nil {
-		return err
-	}
-	if p.Type != meta.DictionaryPage {
-		return formats.Corrupt("the chunk lacks the dictionary that its pages use")
-	}
-	return use(pages, p)
-}
-
-// readDictionary appends the entries of a dictionary page, as decoded by what wrap returns.
-func (c *chunk) readDictionary(entries *column.Buffer, pages *pageStream, p *page, wrap func(encoding.Decoder) encoding.Decoder) error {
-	if e := p.encoding(); e != meta.Plain && e != meta.PlainDictionary {
-		return fmt.Errorf("%w: encoding %v for a dictionary", formats.ErrUnsupported, e)
-	}
-	body, err := pages.body(p)
-	if err != nil {
-		return err
-	}
-	var buffer []byte
-	defer func() { pool.Put(buffer) }()
-	if body, err = decompress(c.Column.Codec, &buffer, body, int(p.UncompressedSize)); err != nil {
-		return err
-	}
-	if p.values() > 8*len(body) {
-		return formats.Corrupt("the dictionary claims %d entries in %d bytes", p.values(), len(body))
-	}
-	physical, err := encoding.NewDecoder(meta.Plain, c.leaf.physical, c.leaf.width, body)
-	if err != nil {
-		return err
-	}
-	if entries.Shape == column.Bytes {
-		entries.Values = pool.Grow(entries.Values, len(body)+encoding.Slack)
-	}
-	return wrap(physical).Read(entries, p.values())
 }

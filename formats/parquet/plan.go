@@ -38,11 +38,15 @@ func (s *scan) plan(rows formats.Selection) error {
 			return err
 		}
 	}
+	var wantedRows int64
+	for _, r := range rows {
+		wantedRows += r.To - r.From
+	}
 	var small []*run
 	var wanted [][2]int64
 	spare := int64(smallRunsTotal)
 	for _, c := range s.cursors {
-		c.pages = pageStream{file: s.group.file, readAhead: readAhead}
+		c.wanted, c.pages = wantedRows, pageStream{file: s.group.file, readAhead: readAhead}
 		c.window = min(max(windowTotal/columns, leastWindow), mostWindow)
 		c.stepLimit = min(s.group.file.limits.RecordSize, 1<<30) + 2*s.budget
 		c.runs, c.pageAt, c.unseen = []run{{span: c.span}}, c.start, c.Column.Values

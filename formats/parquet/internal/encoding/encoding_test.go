@@ -175,6 +175,7 @@ func FuzzDecoders(f *testing.F) {
 	f.Add(uint8(meta.DeltaBinaryPacked), uint8(meta.Int64), integers)
 	f.Add(uint8(meta.DeltaByteArray), uint8(meta.ByteArray), slices.Concat(integers, AppendDeltas(nil, []int32{2, 1, 1, 0}), []byte("abcd")))
 	f.Add(uint8(meta.RLEDictionary), uint8(meta.ByteArray), AppendHybrid([]byte{1}, []int32{0, 1, 1}, 1))
+	f.Add(uint8(meta.PlainDictionary), uint8(meta.ByteArray)+2*8, []byte{1, 6, 1, 6, 0, 6, 1, 6, 0, 1, 0, 0, 0, 'a', 0, 0, 0, 0})
 	f.Add(uint8(meta.ALP), uint8(meta.Float), []byte{0, 0, 3, 2, 0, 0, 0, 4, 0, 0, 0, 1, 0, 0, 0, 5, 0, 0, 0, 4, 0x21})
 	f.Fuzz(func(t *testing.T, e, kind uint8, page []byte) {
 		physical := meta.Type(kind % 8)
@@ -182,6 +183,12 @@ func FuzzDecoders(f *testing.F) {
 		d, err := NewDecoder(meta.Encoding(e), physical, width, page)
 		if meta.Encoding(e).UsesDictionary() && physical == meta.ByteArray {
 			d, err = dictionaryOf("a", string(page)).Decoder(page)
+		}
+		if meta.Encoding(e) == meta.PlainDictionary && physical != meta.Boolean {
+			var g *Glossary
+			if g, err = NewGlossary(page[len(page)/2:], int(kind/8), width); err == nil {
+				d, err = g.Decoder(page)
+			}
 		}
 		for n := 1; n < 1000 && err == nil; n *= 3 {
 			got := NewBuffer(physical, width)

@@ -30,27 +30,38 @@ func NewDictionary(entries *column.Buffer) *Dictionary {
 // Free gives the entries back to the pool.
 func (d *Dictionary) Free() { d.entries.Free() }
 
-// Decoder decodes a page of indexes: their width in one byte, then a hybrid.
-func (d *Dictionary) Decoder(page []byte) (Decoder, error) {
+// Decoder decodes a page of indexes.
+func (d *Dictionary) Decoder(page []byte) (Decoder, error) { return newLookup(d, d.entries.Len, page) }
+
+// A book is a dictionary of either kind. It trusts the indexes that it is given.
+type book interface {
+	usualSize() (size int, ok bool) // of a byte array, if that is near enough for all
+	sizeOf(indexes []int32) int64
+	gather(dst *column.Buffer, indexes []int32)
+}
+
+// newLookup starts on indexes: their width in one byte, then a hybrid.
+func newLookup(b book, entries int, page []byte) (Decoder, error) {
 	if len(page) == 0 {
 		return absent{}, nil
 	}
 	if page[0] > 32 {
 		return nil, formats.Corrupt("dictionary indexes are %d bits wide", page[0])
 	}
-	return &lookup{d, NewHybrid(page[1:], int(page[0]))}, nil
+	return &lookup{b, entries, NewHybrid(page[1:], int(page[0]))}, nil
 }
 
 type lookup struct {
-	*Dictionary
+	book
+	entries int
 	indexes Hybrid
 }
 
 func (l *lookup) Skip(n int) error { return l.indexes.Skip(n) }
 
 func (l *lookup) Size(n int) int64 {
-	if l.longest <= Slack {
-		return int64(n * l.longest)
+	if size, ok := l.usualSize(); ok {
+		return int64(n * size)
 	}
 	indexes, ahead := borrow(n), l.indexes
 	defer pool.Put(indexes)
@@ -60,13 +71,15 @@ func (l *lookup) Size(n int) int64 {
 	return l.sizeOf(indexes)
 }
 
-func (d *Dictionary) holds(indexes []int32) bool {
+func (l *lookup) holds(indexes []int32) bool {
 	if len(indexes) == 0 {
 		return true
 	}
 	least, most := simd.Bounds(indexes)
-	return least >= 0 && int(most) < d.entries.Len
+	return least >= 0 && int(most) < l.entries
 }
+
+func (d *Dictionary) usualSize() (int, bool) { return d.longest, d.longest <= Slack }
 
 func (d *Dictionary) sizeOf(indexes []int32) (size int64) {
 	offsets := d.entries.Offsets
@@ -83,13 +96,12 @@ func (l *lookup) Read(dst *column.Buffer, n int) error {
 		return err
 	}
 	if !l.holds(indexes) {
-		return formats.Corrupt("an index lies outside the dictionary's %d entries", l.entries.Len)
+		return formats.Corrupt("an index lies outside the dictionary's %d entries", l.entries)
 	}
 	l.gather(dst, indexes)
 	return nil
 }
 
-// gather trusts the indexes.
 func (d *Dictionary) gather(dst *column.Buffer, indexes []int32) {
 	entries := d.entries.Values
 	switch width := d.entries.Width; {
