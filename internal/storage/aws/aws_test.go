@@ -3,6 +3,7 @@ package aws
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -45,6 +46,24 @@ aws_access_key_id = half
 credential_process = cat "the keys"
 [profile chatty]
 credential_process = cat bad
+[profile greedy]
+credential_process = cat - "the keys"
+[profile halved]
+credential_process = cat halved
+[profile reader.guest]
+region = us-west-2
+[profile both]
+aws_access_key_id = both
+aws_secret_access_key = s
+role_arn = own
+source_profile = both
+[profile second]
+role_arn = second
+source_profile = both
+[profile pod]
+role_arn = pod
+web_identity_token_file = token
+role_session_name = mine
 [profile sso]
 sso_session = my-sso
 sso_account_id = 1
@@ -65,11 +84,18 @@ func prepare(t *testing.T, variables string, lifetime time.Duration) (requests *
 		switch action := r.FormValue("Action"); {
 		case r.FormValue("RoleArn") == "denied":
 			http.Error(w, "<ErrorResponse><Error><Code>AccessDenied</Code><Message>No</Message></Error></ErrorResponse>", http.StatusForbidden)
+		case r.FormValue("RoleArn") == "busy" && *requests < 3:
+			http.Error(w, "", http.StatusServiceUnavailable)
+		case strings.HasPrefix(r.URL.Path, "/moved"):
+			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+		case r.URL.Path == "/empty":
+			_, _ = fmt.Fprint(w, "{}")
 		case r.URL.Path == "/federation/credentials":
 			_, _ = fmt.Fprintf(w, `{"roleCredentials":{"accessKeyId":"%s by %s","secretAccessKey":"s","expiration":%d}}`,
 				r.FormValue("role_name"), r.Header.Get("x-amz-sso_bearer_token"), time.Now().Add(lifetime).UnixMilli())
 		case action != "":
 			by := r.FormValue("WebIdentityToken") + strings.TrimPrefix(regexp.MustCompile(`=[^/]*`).FindString(r.Header.Get("Authorization")), "=")
+			by += strings.TrimSuffix(" as "+r.FormValue("RoleSessionName"), " as strata")
 			_, _ = fmt.Fprintf(w, `<%[1]sResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"><%[1]sResult><Credentials><AccessKeyId>%s by %s</AccessKeyId>
 				<SecretAccessKey>s</SecretAccessKey><Expiration>%s</Expiration></Credentials></%[1]sResult></%[1]sResponse>`, action, r.FormValue("RoleArn"), by, expiry)
 		case strings.HasSuffix(r.URL.Path, "/"), r.Method == http.MethodPut:
@@ -91,6 +117,7 @@ func prepare(t *testing.T, variables string, lifetime time.Duration) (requests *
 	for name, text := range map[string]string{
 		"config": config, "credentials": "[lab]\naws_access_key_id = lab\naws_secret_access_key = s\n", "token": "jwt\n", "bad": "hush",
 		"the keys": `{"Version":1,"AccessKeyId":"process","SecretAccessKey":"s"}`,
+		"halved":   `{"Version":1,"AccessKeyId":"process"}`,
 		".aws/sso/cache/0ad374308c5a4e22f723adf10145eafad7c4031c.json": `{"accessToken":"login","expiresAt":"2999-01-01T00:00:00Z"}`,
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
@@ -118,6 +145,14 @@ func TestWhereKeysComeFrom(t *testing.T) {
 		"PROFILE=circle":             `AWS profile "circle": its source_profile leads in a circle`,
 		"CONTAINER_CREDENTIALS_FULL_URI=SERVER/pod- CONTAINER_AUTHORIZATION_TOKEN_FILE=token": "pod-jwt",
 
+		"CONTAINER_CREDENTIALS_FULL_URI=SERVER/empty": "cannot assume the role of this container: its agent gave no keys",
+		"WEB_IDENTITY_TOKEN_FILE=token ROLE_ARN=busy": "busy by jwt",
+
+		"PROFILE=reader.guest":        "instance",
+		"PROFILE=both":                "own by both",
+		"PROFILE=second":              "second by both",
+		"PROFILE=pod":                 "pod by jwt as mine",
+		"PROFILE=halved":              `AWS profile "halved": its credential_process printed no keys`,
 		"PROFILE=process":             "process",
 		"PROFILE=sso":                 "analyst by login",
 		"PROFILE=out":                 "AWS profile \"out\": it is not signed on; run `aws sso login`",
@@ -129,11 +164,7 @@ func TestWhereKeysComeFrom(t *testing.T) {
 	} {
 		t.Run(variables, func(t *testing.T) {
 			prepare(t, variables, time.Hour)
-			var keys Keys
-			settings, err := Load()
-			if err == nil {
-				keys, err = settings.Keyring(http.DefaultClient).Keys(t.Context())
-			}
+			keys, err := keysNow(t)
 			got := keys.AccessKeyID
 			if err != nil {
 				got = err.Error()
@@ -161,6 +192,35 @@ func TestKeysAreKeptUntilTheyNearTheirEnd(t *testing.T) {
 		if *requests != want {
 			t.Errorf("keys that last %v were fetched %d times", lifetime, *requests)
 		}
+	}
+}
+
+func keysNow(t *testing.T) (Keys, error) {
+	settings, err := Load()
+	if err != nil {
+		return Keys{}, err
+	}
+	return settings.Keyring(http.DefaultClient).Keys(t.Context())
+}
+
+func TestATokenFollowsNoRedirect(t *testing.T) {
+	requests := prepare(t, "CONTAINER_CREDENTIALS_FULL_URI=SERVER/moved CONTAINER_AUTHORIZATION_TOKEN=hush", time.Hour)
+	if keys, err := keysNow(t); err == nil || *requests != 1 {
+		t.Errorf("got %q and %v after %d requests", keys.AccessKeyID, err, *requests)
+	}
+}
+
+func TestAProcessLeavesStandardInputAlone(t *testing.T) {
+	prepare(t, "PROFILE=greedy", time.Hour)
+	rows, err := os.Open("bad")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func(stdin *os.File) { os.Stdin, _ = stdin, rows.Close() }(os.Stdin)
+	os.Stdin = rows
+	_, err = keysNow(t)
+	if left, _ := io.ReadAll(rows); err != nil || string(left) != "hush" {
+		t.Errorf("got %v, and %q is left", err, left)
 	}
 }
 

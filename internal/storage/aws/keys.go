@@ -61,7 +61,7 @@ func (k *Keyring) find(ctx context.Context) (Keys, error) {
 	case os.Getenv("AWS_ACCESS_KEY_ID") != "":
 		return fromEnvironment()
 	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
-		return k.fromWebIdentity(ctx, os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_ROLE_ARN"))
+		return k.fromWebIdentity(ctx, os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_ROLE_ARN"), "")
 	}
 	keys, err := k.fromProfile(ctx, k.settings.profile, nil)
 	switch {
@@ -90,12 +90,12 @@ func (k *Keyring) fromProfile(ctx context.Context, profile string, via []string)
 	value := func(key string) string { return k.settings.value(profile, key) }
 	role, from := value("role_arn"), value("source_profile")
 	switch {
-	case role == "":
+	case role == "", len(via) > 0 && value("aws_access_key_id") != "": // a chain ends at the first keys
 		return k.ownKeys(ctx, profile)
 	case slices.Contains(via, profile):
 		return Keys{}, errors.New("its source_profile leads in a circle")
 	case value("web_identity_token_file") != "":
-		return k.fromWebIdentity(ctx, value("web_identity_token_file"), role)
+		return k.fromWebIdentity(ctx, value("web_identity_token_file"), role, value("role_session_name"))
 	case from == profile:
 		source, err = k.ownKeys(ctx, profile)
 	case from != "":
@@ -132,19 +132,19 @@ func (k *Keyring) ownKeys(ctx context.Context, profile string) (Keys, error) {
 	return Keys{}, nil
 }
 
-// fromProcess does without the SDK's provider, which would hand over standard input, and quote bad output.
+// fromProcess does without the SDK's provider, which would quote bad output.
 func fromProcess(ctx context.Context, command string) (Keys, error) {
 	process, err := processcreds.DefaultNewCommandBuilder{Args: []string{command}}.NewCommand(ctx)
 	if err != nil {
 		return Keys{}, err
 	}
-	process.Stderr = os.Stderr
+	process.Stdin, process.Stderr = nil, os.Stderr // standard input may hold the rows
 	output, err := process.Output()
 	if err != nil {
 		return Keys{}, fmt.Errorf("its credential_process failed: %w", err)
 	}
 	var given grant
-	if json.Unmarshal(output, &given) != nil || given.AccessKeyID == "" {
+	if json.Unmarshal(output, &given) != nil || given.AccessKeyID == "" || given.SecretAccessKey == "" {
 		return Keys{}, errors.New("its credential_process printed no keys")
 	}
 	return given.keys(), nil

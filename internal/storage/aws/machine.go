@@ -22,8 +22,8 @@ var containerAgents = []string{"169.254.170.2", "169.254.170.23", "fd00:ec2::23"
 
 // fromMachine asks for the role of this container or instance. Elsewhere there are no keys.
 func fromMachine(ctx context.Context) (Keys, error) {
-	const patience = time.Second                                                // as the AWS tools have
-	direct := &http.Client{Transport: &http.Transport{}, Timeout: 5 * patience} // never through a proxy
+	const patience = time.Second                                                                     // as the AWS tools have
+	direct := &http.Client{Transport: &http.Transport{}, CheckRedirect: stay, Timeout: 5 * patience} // never through a proxy
 	defer direct.CloseIdleConnections()
 	agent := os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")
 	if path := os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"); path != "" {
@@ -57,7 +57,11 @@ func fromContainer(ctx context.Context, client *http.Client, agent string) (Keys
 		}
 		token = strings.TrimSpace(string(text))
 	}
-	return endpointcreds.New(agent, func(o *endpointcreds.Options) { o.HTTPClient, o.AuthorizationToken = client, token }).Retrieve(ctx)
+	keys, err := endpointcreds.New(agent, func(o *endpointcreds.Options) { o.HTTPClient, o.AuthorizationToken = client, token }).Retrieve(ctx)
+	if err == nil && !keys.HasKeys() {
+		return Keys{}, errors.New("its agent gave no keys")
+	}
+	return keys, err
 }
 
 // isSafeAgent says whether keys from an address would cross no network in the clear.

@@ -17,14 +17,14 @@ import (
 	"time"
 )
 
-func (k *Keyring) fromWebIdentity(ctx context.Context, tokenFile, role string) (Keys, error) {
+func (k *Keyring) fromWebIdentity(ctx context.Context, tokenFile, role, session string) (Keys, error) {
 	token, err := os.ReadFile(tokenFile)
 	if err != nil {
 		return Keys{}, roleError(role, err)
 	}
 	return k.assume(ctx, role, url.Values{
 		"Action": {"AssumeRoleWithWebIdentity"}, "WebIdentityToken": {strings.TrimSpace(string(token))},
-		"RoleSessionName": {cmp.Or(os.Getenv("AWS_ROLE_SESSION_NAME"), "strata")},
+		"RoleSessionName": {cmp.Or(session, os.Getenv("AWS_ROLE_SESSION_NAME"), "strata")},
 	}, Keys{})
 }
 
@@ -93,11 +93,12 @@ func (k *Keyring) fromSignOn(ctx context.Context, profile string) (Keys, error) 
 	return keys, roleError(role, err)
 }
 
-// ask decodes whatever it can of the answer to a request, which holds secrets and so follows no redirect.
+// stay follows no redirect, since a request for keys holds secrets.
+func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// ask decodes whatever it can of the answer to a request.
 func (k *Keyring) ask(request *http.Request, decode func([]byte, any) error, answer any) (status string, err error) {
-	client := *k.client
-	client.Timeout, client.CheckRedirect = time.Minute, func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	response, err := client.Do(request)
+	response, err := k.send(request)
 	if err != nil {
 		return "", err
 	}
@@ -105,6 +106,27 @@ func (k *Keyring) ask(request *http.Request, decode func([]byte, any) error, ans
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	_ = decode(body, answer) // the caller looks for keys
 	return response.Status, err
+}
+
+// send tries a service that is busy, or drops the connection, as often as the AWS tools do.
+func (k *Keyring) send(request *http.Request) (*http.Response, error) {
+	const attempts, pause = 3, 100 * time.Millisecond
+	client := *k.client
+	client.Timeout, client.CheckRedirect = time.Minute, stay
+	for attempt := 1; ; attempt++ {
+		response, err := client.Do(request)
+		isBusy := err == nil && (response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests)
+		if attempt == attempts || !isBusy && (err == nil || os.IsTimeout(err) || request.Context().Err() != nil) {
+			return response, err
+		}
+		if isBusy {
+			_ = response.Body.Close() // nothing was written
+		}
+		time.Sleep(pause << attempt)
+		if request = request.Clone(request.Context()); request.GetBody != nil {
+			request.Body, _ = request.GetBody() // it is in memory
+		}
+	}
 }
 
 func roleError(role string, err error) error {

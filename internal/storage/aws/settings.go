@@ -61,7 +61,10 @@ func Host(service, region string) string {
 func loadFile(variable, base string) (*ini.File, error) {
 	home, _ := os.UserHomeDir() // without one, there is no file to find
 	name := cmp.Or(os.Getenv(variable), filepath.Join(cmp.Or(home, "/"), ".aws", base))
-	file, err := ini.LoadSources(ini.LoadOptions{Loose: true, AllowNestedValues: true, SpaceBeforeInlineComment: true}, name)
+	file, err := ini.LoadSources(ini.LoadOptions{
+		Loose: true, AllowNestedValues: true, SpaceBeforeInlineComment: true,
+		ChildSectionDelimiter: "\n", // or the profile a.b would inherit the keys of a
+	}, name)
 	if err != nil { // whose text would quote the line, secret and all
 		return nil, fmt.Errorf("%s cannot be read as an AWS settings file", name)
 	}
