@@ -62,10 +62,11 @@ var alphabets = [3]alphabet{
 }
 
 // offsetScale leaves the symbols past mostOffsetBits with an offset that reaches before any frame.
+// They take one extra bit, since execute reads an offset without any as the last distance.
 var offsetScale = func() *scale {
 	s := new(scale)
 	for symbol := range uint8(symbols) {
-		if s.bases[symbol] = 1<<32 - 2; symbol <= mostOffsetBits {
+		if s.bases[symbol], s.extra[symbol] = 1<<32-3, 1; symbol <= mostOffsetBits {
 			s.bases[symbol], s.extra[symbol] = 1<<symbol-1, symbol
 		}
 	}

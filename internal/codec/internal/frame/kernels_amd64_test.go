@@ -124,6 +124,14 @@ func TestDamageIsDeclinedOrReadAsTheLibraryDoes(t *testing.T) {
 	}
 }
 
+// Each table has one symbol, so the sequence's only bits are those of its offset, which are missing.
+func TestAFarOffsetIsNotTakenForTheLastDistance(t *testing.T) {
+	needKernels(t)
+	for symbol := range byte(32) {
+		expectAgreement(t, []byte{0x28, 0xB5, 0x2F, 0xFD, 1 << 5, 35, 8<<3 | 2<<1 | 1, 0, 0, 1 << 3, 'a', 1, 0x54, 1, symbol, 31, 1})
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	needKernels(f)
 	r := rand.New(rand.NewPCG(17, 18))
