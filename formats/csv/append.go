@@ -62,8 +62,9 @@ func (f *file) keepDecimalMarks(template *textout.Template) {
 		if !hasFractions(v.Type) || col.IsText() && !col.Empty {
 			return plain(i, v)
 		}
+		showsMark := hasFractions(col.Type) && (col.HasDecimalComma() || col.HasDecimalPoint())
 		return quoter.quoting(v, render.TextCells(v).Then(func(number string) string {
-			if !hasFractions(col.Type) && likeThousands().MatchString(number) {
+			if !showsMark && likeThousands().MatchString(number) {
 				number += "0"
 			}
 			if col.HasDecimalComma() || onlyCommas && !col.ExpectsDecimalPoint() {
