@@ -115,3 +115,11 @@ func (s Selection) Within(rows int64) Selection {
 	}
 	return within
 }
+
+// Count is how many rows the ranges hold. For nil, take Within first.
+func (s Selection) Count() (rows int64) {
+	for _, r := range s {
+		rows += r.To - r.From
+	}
+	return rows
+}

@@ -60,10 +60,10 @@ func (r *splitReader) readInTwoSteps(ctx context.Context, candidates formats.Sel
 	}
 
 	// To pass over a few rows is not worth a request for the index of each column.
-	if rows := r.Extent().Rows; countRows(candidates) == rows && countRows(fetch) >= rows-rows/8 {
+	if rows := r.Extent().Rows; candidates.Count() == rows && fetch.Count() >= rows-rows/8 {
 		fetch = nil
 	} else {
-		spared = max(countRows(candidates)-countRows(fetch), 0)
+		spared = max(candidates.Count()-fetch.Count(), 0)
 	}
 	return spared, r.read(ctx, r.late, fetch, func(late rowset) error {
 		defer late.release()

@@ -118,10 +118,3 @@ func extend(s formats.Selection, r formats.Range, gap int64) formats.Selection {
 	}
 	return append(s, r)
 }
-
-func countRows(s formats.Selection) (rows int64) {
-	for _, r := range s {
-		rows += r.To - r.From
-	}
-	return rows
-}

@@ -209,8 +209,7 @@ func (c *cellsOf) copyShort(b *column.Buffer, ends []int32, row int) (copied int
 		if n > column.Short || *(*byte)(cell) == '"' || used > last {
 			break
 		}
-		to, from := (*[3][16]byte)(unsafe.Add(values, used)), (*[3][16]byte)(cell)
-		to[0], to[1], to[2] = from[0], from[1], from[2]
+		column.MoveShort((*[column.Short]byte)(unsafe.Add(values, used)), (*[column.Short]byte)(cell))
 		used += int(n)
 		ends[copied], lessOne = int32(used), lessOne|(n-1)
 	}

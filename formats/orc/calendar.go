@@ -21,14 +21,13 @@ func (f *file) isJulian() bool {
 
 // hasEarlyDays says whether statistics show a day on which the calendars differ.
 func (f *file) hasEarlyDays() bool {
-	const millisPerDay = 86_400_000
 	return slices.ContainsFunc(f.nodes, func(n *node) bool {
 		if n.Kind != meta.Date && !n.isTimestamp() {
 			return false
 		}
 		s := f.believe(n, f.footer.Statistics)
 		return s.Dates != nil && s.Dates.Min.Value < firstGregorianDay ||
-			s.Timestamps != nil && s.Timestamps.MinMillis.Value < firstGregorianDay*millisPerDay
+			s.Timestamps != nil && s.Timestamps.MinMillis.Value < firstGregorianDay*secondsPerDay*1000
 	})
 }
 

@@ -38,10 +38,7 @@ func (s *scan) plan(rows formats.Selection) error {
 			return err
 		}
 	}
-	var wantedRows int64
-	for _, r := range rows {
-		wantedRows += r.To - r.From
-	}
+	wantedRows := rows.Count()
 	var small []*run
 	var wanted [][2]int64
 	spare := int64(smallRunsTotal)

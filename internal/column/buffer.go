@@ -132,8 +132,14 @@ func (b *Buffer) PushBytes(value []byte) {
 	b.PushEnd(len(b.Values))
 }
 
-// Short is the most bytes that PushShort takes.
+// Short is the longest value that is copied as one block of that size.
 const Short = 48
+
+// MoveShort copies by thirds, since for a larger move the compiler calls memmove.
+func MoveShort(dst, src *[Short]byte) {
+	to, from := (*[3][Short / 3]byte)(unsafe.Pointer(dst)), (*[3][Short / 3]byte)(unsafe.Pointer(src))
+	to[0], to[1], to[2] = from[0], from[1], from[2]
+}
 
 // PushShort is PushBytes for the first n bytes of a value. It copies them all, which takes no call.
 func (b *Buffer) PushShort(value *[Short]byte, n int) {
@@ -141,8 +147,7 @@ func (b *Buffer) PushShort(value *[Short]byte, n int) {
 	if cap(b.Values)-used < Short {
 		b.Values = pool.Grow(b.Values, Short)
 	}
-	to, from := (*[3][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b.Values)), used)), (*[3][16]byte)(unsafe.Pointer(value))
-	to[0], to[1], to[2] = from[0], from[1], from[2]
+	MoveShort((*[Short]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b.Values)), used)), value)
 	b.Values = b.Values[:used+n]
 	b.PushEnd(used + n)
 }

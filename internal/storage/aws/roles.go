@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -66,8 +65,7 @@ func (k *Keyring) fromSignOn(ctx context.Context, profile string) (Keys, error) 
 		AccessToken, Region string
 		ExpiresAt           time.Time
 	}
-	home, _ := os.UserHomeDir() // without one, there is no file to find
-	cached, err := os.ReadFile(filepath.Join(cmp.Or(home, "/"), ".aws", "sso", "cache", fmt.Sprintf("%x.json", sha1.Sum([]byte(login)))))
+	cached, err := os.ReadFile(inHome(fmt.Sprintf("sso/cache/%x.json", sha1.Sum([]byte(login)))))
 	if err != nil || json.Unmarshal(cached, &token) != nil || time.Now().After(token.ExpiresAt) {
 		return Keys{}, errors.New("it is not signed on; run `aws sso login`")
 	}

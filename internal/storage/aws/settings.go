@@ -58,9 +58,14 @@ func Host(service, region string) string {
 	return service + "." + region + ".amazonaws.com"
 }
 
-func loadFile(variable, base string) (*ini.File, error) {
+// inHome is where the AWS tools keep a file of the user's.
+func inHome(name string) string {
 	home, _ := os.UserHomeDir() // without one, there is no file to find
-	name := cmp.Or(os.Getenv(variable), filepath.Join(cmp.Or(home, "/"), ".aws", base))
+	return filepath.Join(cmp.Or(home, "/"), ".aws", name)
+}
+
+func loadFile(variable, base string) (*ini.File, error) {
+	name := cmp.Or(os.Getenv(variable), inHome(base))
 	file, err := ini.LoadSources(ini.LoadOptions{
 		Loose: true, AllowNestedValues: true, SpaceBeforeInlineComment: true,
 		ChildSectionDelimiter: "\n", // or the profile a.b would inherit the keys of a

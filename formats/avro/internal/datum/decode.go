@@ -10,15 +10,6 @@ import (
 	"github.com/strata/strata/internal/column"
 )
 
-// shortString is the longest string that is copied as one block of that size.
-const shortString = 48
-
-// moveShort copies by thirds, since for a larger move the compiler calls memmove.
-func moveShort(dst, src *[shortString]byte) {
-	to, from := (*[3][shortString / 3]byte)(unsafe.Pointer(dst)), (*[3][shortString / 3]byte)(unsafe.Pointer(src))
-	to[0], to[1], to[2] = from[0], from[1], from[2]
-}
-
 // run reads a value for each step. It takes the usual values itself, where buffers have room for
 // them, and leaves the others to readValue. Padded is the input with its slack, which a value may
 // stray into: that is noticed before the next one is read.
@@ -72,11 +63,11 @@ func (d *Decoder) run(steps []readStep, padded []byte) {
 				length, size = length&0x3F|int(next[1])<<6, 2
 			}
 			used, rows := len(b.Values), len(b.Offsets)
-			if at += size + length; at > end || cap(b.Values)-used < length+shortString || rows == cap(b.Offsets) {
+			if at += size + length; at > end || cap(b.Values)-used < length+column.Short || rows == cap(b.Offsets) {
 				break
 			}
-			if into := b.Values[used : used+length+shortString]; length <= shortString {
-				moveShort((*[shortString]byte)(into), (*[shortString]byte)(next[size:]))
+			if into := b.Values[used : used+length+column.Short]; length <= column.Short {
+				column.MoveShort((*[column.Short]byte)(into), (*[column.Short]byte)(next[size:]))
 			} else {
 				copy(into, padded[at-length:at])
 			}

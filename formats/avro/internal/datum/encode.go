@@ -115,9 +115,9 @@ func (e *Encoder) run(dst []byte, steps []writeStep, row int) []byte {
 			dst = dst[:at+1]
 		case codeBytes:
 			from, to := int(s.offsets[row]), int(s.offsets[row+1])
-			if to-from <= shortString && from+shortString <= len(s.values) {
+			if to-from <= column.Short && from+column.Short <= len(s.values) {
 				into[0] = byte(2 * (to - from))
-				moveShort((*[shortString]byte)(into[1:]), (*[shortString]byte)(s.values[from:]))
+				column.MoveShort((*[column.Short]byte)(into[1:]), (*[column.Short]byte)(s.values[from:]))
 				dst = dst[:at+1+to-from]
 			} else {
 				dst = AppendBytes(pool.Grow(dst[:at], to-from+Slack), s.values[from:to])
