@@ -1,29 +1,88 @@
 package pool
 
 import (
+	"runtime"
+	"sync"
 	"syscall"
 	"unsafe"
 )
 
-// Go's heap grows in aligned steps of two huge pages.
-const heapStep = 4 << 20
-
-// These are only hints, which change no byte.
+// These are only hints, which change no byte, so a wrong guess about the heap costs only time.
 const madviseHuge, madvisePopulate = 14, 23
+
+const (
+	heapStep    = 4 << 20   // Go's heap grows in aligned steps of two huge pages
+	coreStretch = 512 << 10 // and each core takes small objects from an aligned stretch of its own
+)
+
+// What a short job uses, for small objects beyond the first two stretches, and for large buffers.
+const youngHeap, reserveSize = 1 << 20, 2560 << 10
+
+// The reserve is mapped memory that no buffer has had yet. It lies outside the heap, where it would
+// bring on a collection, and is never unmapped.
+var reserve struct {
+	sync.Mutex
+	rest []byte
+}
 
 func address(buf []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(buf))) }
 
-// preferHugePages asks for the memory around a fresh buffer in pages of 2 MiB, since the faults of
-// small ones can take a fifth of a short job.
-func preferHugePages(buf []byte) {
-	from, to := address(buf)&^(heapStep-1), (address(buf)+uintptr(cap(buf))+heapStep-1)&^(heapStep-1)
+// fresh makes a large buffer. Once the reserve is spent it asks for pages of 2 MiB, since the faults
+// of small ones can take a fifth of a job. They do not pay sooner: a virtual machine may need two
+// milliseconds to find one.
+func fresh(size int) []byte {
+	if buf := fromReserve(size); buf != nil {
+		return buf
+	}
+	buf := make([]byte, size)
+	from, to := address(buf)&^(heapStep-1), (address(buf)+uintptr(size)+heapStep-1)&^(heapStep-1)
 	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, from, to-from, madviseHuge)
+	return buf
 }
 
-// FaultIn maps, at one go, the memory that a young heap will hand out next.
+func fromReserve(size int) (buf []byte) {
+	reserve.Lock()
+	defer reserve.Unlock()
+	if size <= len(reserve.rest) {
+		buf, reserve.rest = reserve.rest[:size:size], reserve.rest[size:]
+	}
+	return buf
+}
+
+// FaultIn maps the memory that a short job will use. It is for a spare core, as the process starts.
 func FaultIn() {
-	newest := Get(large + 1) // which has pages to itself
-	from := address(newest)
-	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, from, heapStep-from%heapStep, madvisePopulate)
-	Put(newest)
+	if runtime.GOMAXPROCS(0) == 1 {
+		return
+	}
+	faultInHeap()
+	mapped, err := syscall.Mmap(-1, 0, reserveSize, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	if err != nil {
+		return
+	}
+	reserve.Lock()
+	reserve.rest = mapped
+	reserve.Unlock()
+	populate(address(mapped), reserveSize)
+}
+
+func faultInHeap() {
+	next := claim(large+1)&^(coreStretch-1) + coreStretch
+	populate(next-2*coreStretch, 2*coreStretch)
+	if left := -next % heapStep; left < youngHeap { // the next step is not mapped until this one is full
+		next = claim(int(left) + coreStretch/4)
+	}
+	populate(next, youngHeap)
+}
+
+// claim takes pages from the heap without touching them, and returns their end.
+func claim(size int) uintptr {
+	return (address(make([]byte, size)) + uintptr(size)) &^ uintptr(syscall.Getpagesize()-1)
+}
+
+// populate goes a little at a time, since no other thread can map memory meanwhile.
+func populate(from, size uintptr) {
+	const piece = 128 << 10
+	for at := from; at < from+size; at += piece {
+		_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, at, piece, madvisePopulate)
+	}
 }

@@ -2,7 +2,7 @@
 
 package pool
 
-func preferHugePages([]byte) {}
+func fresh(size int) []byte { return make([]byte, size) }
 
 // FaultIn does something only on Linux.
 func FaultIn() {}

@@ -34,11 +34,10 @@ func Get(n int) []byte {
 	if first, ok := classes[class].Get().(*byte); ok {
 		return unsafe.Slice(first, size)[:n]
 	}
-	fresh := make([]byte, n, size)
-	if size >= large {
-		preferHugePages(fresh)
+	if size < large {
+		return make([]byte, n, size)
 	}
-	return fresh
+	return fresh(size)[:n]
 }
 
 // Put gives a buffer back. One whose capacity is no class's size is left to the collector.

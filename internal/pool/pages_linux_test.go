@@ -1,0 +1,35 @@
+package pool
+
+import (
+	"bytes"
+	"runtime"
+	"testing"
+)
+
+func TestBuffersKeepTheirBytesWhileMemoryIsFaultedIn(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	done := make(chan struct{})
+	go func() { FaultIn(); close(done) }()
+	var buffers [][]byte
+	fill := func(size int) {
+		buf := fresh(size)
+		copy(buf[:cap(buf)], bytes.Repeat([]byte{byte(len(buffers))}, cap(buf)))
+		buffers = append(buffers, buf)
+	}
+	for range 20 {
+		fill(large)
+	}
+	<-done
+	for range 2 * reserveSize / (3 * large) {
+		fill(3 * large)
+	}
+	runtime.GC()
+	for i, buf := range buffers {
+		if bytes.Count(buf, []byte{byte(i)}) != len(buf) {
+			t.Fatalf("buffer %d was overwritten", i)
+		}
+	}
+	if left := len(reserve.rest); reserve.rest == nil || left >= 3*large {
+		t.Errorf("the reserve was not used: %d bytes are left", left)
+	}
+}
