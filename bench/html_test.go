@@ -1,0 +1,42 @@
+package bench
+
+import (
+	"encoding/xml"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+)
+
+const hostile = `</pre><script>"%s'&amp;`
+
+func hostilePage() page {
+	x := hostile
+	bars := []bar{{Value: x, Spread: x, Aside: x, Low: 0.25, Length: 0.5, High: 0.75, Best: true}, {}}
+	return page{Title: x, Facts: []string{x}, Advice: &section{Title: x, Lead: x, Points: []string{x}, Commands: []string{x}},
+		Sections: []section{{Names: []string{x, x}, Charts: []chart{{x, x, x, bars}}, Table: [][]string{{x}, {x}}}}}
+}
+
+func TestEveryTextOfAPageStaysText(t *testing.T) {
+	var out strings.Builder
+	if err := hostilePage().writeHTML(&out); err != nil {
+		t.Fatal(err)
+	}
+	tokens := xml.NewDecoder(strings.NewReader(out.String()))
+	tokens.Entity, tokens.AutoClose, tokens.Strict = xml.HTMLEntity, []string{"meta"}, false
+	shown := 0
+	for {
+		token, err := tokens.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if text, ok := token.(xml.CharData); ok {
+			shown += strings.Count(string(text), hostile)
+		}
+	}
+	if shown != 17 { // the title is there twice
+		t.Errorf("%d of 17 texts are shown as they are:\n%s", shown, out.String())
+	}
+}
