@@ -2,6 +2,7 @@ package encoding
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"slices"
 	"testing"
@@ -167,6 +168,31 @@ func TestIndexesMustLieInTheDictionary(t *testing.T) {
 	}
 	if err := d.Read(got, 1); !errors.Is(err, formats.ErrCorrupt) {
 		t.Errorf("entry 3 of 3 gave %v", err)
+	}
+}
+
+func TestGlossariesFindTheirEntries(t *testing.T) {
+	for _, entries := range [][]string{
+		{"ab", "cd", "ef"}, {"", "", ""}, {"a", "bc", "def"},
+		{"ab", "c", "def"},                   // the first is as long as the mean
+		{"ab", "cd", "\x02\x00\x00\x00efgh"}, // and here the page divides by the first's stride
+	} {
+		var page []byte
+		for _, entry := range entries {
+			page = append(binary.LittleEndian.AppendUint32(page, uint32(len(entry))), entry...)
+		}
+		g, err := NewGlossary(page, len(entries), 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, want := range entries {
+			if got := string(g.array(int32(i))); got != want {
+				t.Errorf("entry %d of %q is %q", i, entries, got)
+			}
+		}
+		if _, err := NewGlossary(page[:len(page)-len(entries)], len(entries), 0); err == nil {
+			t.Errorf("%q was taken though cut short", entries)
+		}
 	}
 }
 

@@ -12,7 +12,8 @@ import (
 type Glossary struct {
 	page           []byte
 	entries, width int
-	starts         []int32 // of each byte array's length, and the end of the last
+	stride         int     // from one byte array to the next, if they are all as long
+	starts         []int32 // otherwise, of each one's length, and the end of the last
 }
 
 // NewGlossary takes over a pooled page. The width of byte arrays is zero.
@@ -22,6 +23,9 @@ func NewGlossary(page []byte, entries, width int) (*Glossary, error) {
 	}
 	g := &Glossary{page: page, entries: entries, width: width}
 	if width > 0 {
+		return g, nil
+	}
+	if g.stride = evenStride(page, entries); g.stride > 0 {
 		return g, nil
 	}
 	starts, at := pool.Resize[int32](nil, entries+1), 0
@@ -37,6 +41,21 @@ func NewGlossary(page []byte, entries, width int) (*Glossary, error) {
 	return g, nil
 }
 
+// evenStride is zero unless byte arrays of one length, such as codes or hashes, fill the page.
+// Checking that is several times quicker than following each length to the next.
+func evenStride(page []byte, entries int) int {
+	stride := len(page) / max(entries, 1)
+	if stride < 4 || stride*entries != len(page) {
+		return 0
+	}
+	for ; len(page) > 0; page = page[stride:] {
+		if int(binary.LittleEndian.Uint32(page)) != stride-4 {
+			return 0
+		}
+	}
+	return stride
+}
+
 // Free gives the page back to the pool.
 func (g *Glossary) Free() {
 	pool.Put(g.page)
@@ -48,7 +67,12 @@ func (g *Glossary) Decoder(page []byte) (Decoder, error) {
 	return newLookup(g, g.entries, page)
 }
 
-func (g *Glossary) array(index int32) []byte { return g.page[g.starts[index]+4 : g.starts[index+1]] }
+func (g *Glossary) array(index int32) []byte {
+	if g.stride > 0 {
+		return g.page[int(index)*g.stride:][4:g.stride]
+	}
+	return g.page[g.starts[index]+4 : g.starts[index+1]]
+}
 
 func (g *Glossary) usualSize() (int, bool) { return 0, g.width > 0 }
 
