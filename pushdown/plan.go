@@ -67,9 +67,11 @@ func (t *Table) Plan(ctx context.Context, q Query) (*Scan, error) {
 		return nil, err
 	}
 	scan := t.tryPlan(q)
-	if scan == nil || slices.ContainsFunc(t.files, scan.cannotCheck) {
-		// A column that the sample lacks, or has the wrong type for, may turn up further on.
+	if scan == nil { // a column that the sample lacks, or has the wrong type for, may turn up further on
 		return t.Settle(ctx, q)
+	}
+	if slices.ContainsFunc(t.files, scan.cannotCheck) {
+		return t.settle(ctx, q, scan)
 	}
 	scan.guessed = slices.ContainsFunc(t.files, (*File).isGuessed)
 	return scan, nil
@@ -107,7 +109,11 @@ func (t *Table) Settle(ctx context.Context, q Query) (*Scan, error) {
 	if err := t.sampleRuns(ctx, q); err != nil {
 		return nil, err
 	}
-	guess := t.tryPlan(q)
+	return t.settle(ctx, q, t.tryPlan(q))
+}
+
+// settle takes the query's plan under the types as they stand, if it has one.
+func (t *Table) settle(ctx context.Context, q Query, guess *Scan) (*Scan, error) {
 	err := parallel.Each(ctx, len(t.files), t.opts.Read.Threads, func(i int) error {
 		in, columns := t.files[i], formats.Projection{} // the query may be at fault, so at first only find the columns
 		switch {
