@@ -55,11 +55,14 @@ func (c *cursor) takeGlossary(pages *pageStream, p *page) error {
 
 func asStored(physical encoding.Decoder) encoding.Decoder { return physical }
 
+// dictionarySize is as stored, and as far as the footer tells.
+func (c *chunk) dictionarySize() int64 { return c.Column.DataOffset - c.start }
+
 // withDictionaryPage finds the page that a chunk starts with, which must be its dictionary.
 func (c *chunk) withDictionaryPage(use func(*pageStream, *page) error) error {
 	pages := &pageStream{file: c.group.file, span: c.span}
 	defer pages.free()
-	if size := c.Column.DataOffset - c.start; size > 0 {
+	if size := c.dictionarySize(); size > 0 {
 		pages.readAhead = int(min(size, mostReadAhead))
 	}
 	p, err := pages.header()

@@ -1,8 +1,10 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -154,8 +156,11 @@ func (s *scan) run(ctx context.Context, rows formats.Selection, emit func() erro
 // begin opens every cursor's first page at once. When few rows are wanted, that and the dictionaries
 // are most of the work, and there may be no other row group for the other cores.
 func (s *scan) begin(ctx context.Context, row int64) error {
-	return parallel.Each(ctx, len(s.cursors), s.group.file.threads, func(i int) error {
-		c := s.cursors[i]
+	largestFirst := slices.SortedStableFunc(slices.Values(s.cursors), func(a, b *cursor) int {
+		return cmp.Compare(b.dictionarySize(), a.dictionarySize())
+	})
+	return parallel.Each(ctx, len(largestFirst), s.group.file.threads, func(i int) error {
+		c := largestFirst[i]
 		err := c.seek(ctx, row)
 		if err == nil {
 			_, err = c.rowsInSight()
