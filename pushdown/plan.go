@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -114,6 +115,7 @@ func (t *Table) Settle(ctx context.Context, q Query) (*Scan, error) {
 
 // settle takes the query's plan under the types as they stand, if it has one.
 func (t *Table) settle(ctx context.Context, q Query, guess *Scan) (*Scan, error) {
+	var changed atomic.Bool
 	err := parallel.Each(ctx, len(t.files), t.opts.Read.Threads, func(i int) error {
 		in, columns := t.files[i], formats.Projection{} // the query may be at fault, so at first only find the columns
 		switch {
@@ -124,8 +126,16 @@ func (t *Table) settle(ctx context.Context, q Query, guess *Scan) (*Scan, error)
 		case in.Format.Text && (q.Where != "" || q.Derive != nil): // it may be right for the final types
 			columns = nil
 		}
-		return in.fail(in.file.Settle(ctx, columns))
+		before := in.schema()
+		err := in.file.Settle(ctx, columns)
+		if in.Format.Text || in.schema() != before {
+			changed.Store(true)
+		}
+		return in.fail(err)
 	})
+	if err == nil && guess != nil && !changed.Load() {
+		return guess, nil
+	}
 	if err == nil {
 		err = t.unify()
 	}
