@@ -12,11 +12,12 @@ const madviseHuge, madvisePopulate = 14, 23
 
 const (
 	heapStep    = 4 << 20   // Go's heap grows in aligned steps of two huge pages
-	coreStretch = 512 << 10 // and each core takes small objects from an aligned stretch of its own
+	coreStretch = 512 << 10 // each core takes small objects from a stretch of its own
+	probe       = 128 << 10 // and one this large comes from beyond those
 )
 
-// What a short job uses, for small objects beyond the first two stretches, and for large buffers.
-const youngHeap, reserveSize = 1 << 20, 2560 << 10
+// What a short job uses, for small objects and for large buffers.
+const youngHeap, reserveSize = 2 << 20, 2560 << 10
 
 // The reserve is mapped memory that no buffer has had yet. It lies outside the heap, where it would
 // bring on a collection, and is never unmapped.
@@ -66,12 +67,12 @@ func FaultIn() {
 }
 
 func faultInHeap() {
-	next := claim(large+1)&^(coreStretch-1) + coreStretch
-	populate(next-2*coreStretch, 2*coreStretch)
-	if left := -next % heapStep; left < youngHeap { // the next step is not mapped until this one is full
-		next = claim(int(left) + coreStretch/4)
+	frontier := claim(probe)
+	populate(frontier-probe-coreStretch, coreStretch)
+	if left := -frontier % heapStep; left < youngHeap/3 { // the next step is not mapped until this one is full
+		frontier = claim(int(left) + probe)
 	}
-	populate(next, youngHeap)
+	populate(frontier, min(youngHeap, -frontier%heapStep))
 }
 
 // claim takes pages from the heap without touching them, and returns their end.
@@ -83,6 +84,6 @@ func claim(size int) uintptr {
 func populate(from, size uintptr) {
 	const piece = 128 << 10
 	for at := from; at < from+size; at += piece {
-		_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, at, piece, madvisePopulate)
+		_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, at, min(piece, from+size-at), madvisePopulate)
 	}
 }
