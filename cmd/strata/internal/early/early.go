@@ -1,7 +1,8 @@
-// Package early has a second core fault memory in while the first runs the libraries' initialisers,
-// which saves a sixth of a short job. It imports next to nothing, so that its own comes before theirs.
+// Package early spares a short job most of its page faults. It imports next to nothing, so that its
+// initialisers come before the libraries'.
 package early
 
 import "github.com/strata/strata/internal/pool"
 
+// A second core maps memory while the first runs those.
 func init() { go pool.FaultIn() }
