@@ -56,6 +56,9 @@ func FaultIn() {
 		return
 	}
 	faultInHeap()
+	if poisons { // the race detector does not watch memory outside the heap
+		return
+	}
 	mapped, err := syscall.Mmap(-1, 0, reserveSize, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
 	if err != nil {
 		return

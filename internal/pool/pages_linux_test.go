@@ -29,7 +29,10 @@ func TestBuffersKeepTheirBytesWhileMemoryIsFaultedIn(t *testing.T) {
 			t.Fatalf("buffer %d was overwritten", i)
 		}
 	}
-	if left := len(reserve.rest); reserve.rest == nil || left >= 3*large {
-		t.Errorf("the reserve was not used: %d bytes are left", left)
+	if exists := reserve.rest != nil; exists == poisons {
+		t.Errorf("the reserve exists: %v; the race detector is on: %v", exists, poisons)
+	}
+	if left := len(reserve.rest); left >= 3*large {
+		t.Errorf("%d bytes of the reserve went unused", left)
 	}
 }
