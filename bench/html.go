@@ -31,7 +31,7 @@ func (r *Report) WriteHTML(dst io.Writer) error { return r.page().writeHTML(dst)
 // WriteHTML writes the report as one page, which runs no script and loads nothing.
 func (r *PartitionReport) WriteHTML(dst io.Writer) error { return r.page().writeHTML(dst) }
 
-// Markup is HTML of our own. Any other string is escaped.
+// Markup is HTML of our own. Any other text is escaped.
 type markup string
 
 // An htmlWriter keeps its first error until it is flushed.
@@ -39,8 +39,10 @@ type htmlWriter struct{ *bufio.Writer }
 
 func (w htmlWriter) line(format markup, values ...any) {
 	for i, value := range values {
-		if text, ok := value.(string); ok {
-			values[i] = html.EscapeString(text)
+		switch value.(type) {
+		case markup, float64:
+		default:
+			values[i] = html.EscapeString(fmt.Sprint(value))
 		}
 	}
 	_, _ = fmt.Fprintf(w, string(format)+"\n", values...)
