@@ -113,7 +113,7 @@ func (t *Table) Settle(ctx context.Context, q Query) (*Scan, error) {
 	return t.settle(ctx, q, t.tryPlan(q))
 }
 
-// settle takes the query's plan under the types as they stand, if it has one.
+// settle takes the query's plan under the types as they stand, or nil, and keeps it if none changes.
 func (t *Table) settle(ctx context.Context, q Query, guess *Scan) (*Scan, error) {
 	var changed atomic.Bool
 	err := parallel.Each(ctx, len(t.files), t.opts.Read.Threads, func(i int) error {
@@ -128,7 +128,7 @@ func (t *Table) settle(ctx context.Context, q Query, guess *Scan) (*Scan, error)
 		}
 		before := in.schema()
 		err := in.file.Settle(ctx, columns)
-		if in.Format.Text || in.schema() != before {
+		if in.Format.Text || in.schema() != before { // files of text may yet change each other, in unify
 			changed.Store(true)
 		}
 		return in.fail(err)

@@ -154,7 +154,8 @@ func (s *scan) run(ctx context.Context, rows formats.Selection, emit func() erro
 }
 
 // begin opens every cursor's first page at once. When few rows are wanted, that and the dictionaries
-// are most of the work, and there may be no other row group for the other cores.
+// are most of the work, and there may be no other row group for the other cores. The largest goes first,
+// so that they end together.
 func (s *scan) begin(ctx context.Context, row int64) error {
 	largestFirst := slices.SortedStableFunc(slices.Values(s.cursors), func(a, b *cursor) int {
 		return cmp.Compare(b.dictionarySize(), a.dictionarySize())

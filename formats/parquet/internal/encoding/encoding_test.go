@@ -172,26 +172,33 @@ func TestIndexesMustLieInTheDictionary(t *testing.T) {
 }
 
 func TestGlossariesFindTheirEntries(t *testing.T) {
-	for _, entries := range [][]string{
-		{"ab", "cd", "ef"}, {"", "", ""}, {"a", "bc", "def"},
-		{"ab", "c", "def"},                   // the first is as long as the mean
-		{"ab", "cd", "\x02\x00\x00\x00efgh"}, // and here the page divides by the first's stride
+	for _, c := range []struct {
+		entries []string
+		padding string
+		stride  int
+	}{
+		{[]string{"ab", "cd", "ef"}, "", 6},
+		{[]string{"", "", ""}, "", 4},
+		{[]string{"ab", "cd", "ef"}, "\x02", 0},
+		{[]string{"a", "bc", "def"}, "", 0},
+		{[]string{"ab", "c", "def"}, "", 0}, // the first is as long as the mean
+		{[]string{"ab", "cd", "ef\x02\x00\x00\x00gh"}, "", 0},
 	} {
 		var page []byte
-		for _, entry := range entries {
+		for _, entry := range c.entries {
 			page = append(binary.LittleEndian.AppendUint32(page, uint32(len(entry))), entry...)
 		}
-		g, err := NewGlossary(page, len(entries), 0)
-		if err != nil {
-			t.Fatal(err)
+		g, err := NewGlossary(append(page, c.padding...), len(c.entries), 0)
+		if err != nil || g.stride != c.stride {
+			t.Fatalf("%q: got %+v, %v", c.entries, g, err)
 		}
-		for i, want := range entries {
+		for i, want := range c.entries {
 			if got := string(g.array(int32(i))); got != want {
-				t.Errorf("entry %d of %q is %q", i, entries, got)
+				t.Errorf("entry %d of %q is %q", i, c.entries, got)
 			}
 		}
-		if _, err := NewGlossary(page[:len(page)-len(entries)], len(entries), 0); err == nil {
-			t.Errorf("%q was taken though cut short", entries)
+		if _, err := NewGlossary(page[:len(page)-len(c.entries)], len(c.entries), 0); err == nil {
+			t.Errorf("%q was taken though cut short", c.entries)
 		}
 	}
 }
