@@ -28,6 +28,24 @@ var reserve struct {
 
 func address(buf []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(buf))) }
 
+func pageOf(at uintptr) uintptr { return at &^ uintptr(syscall.Getpagesize()-1) }
+
+// preferHuge skips whatever part of the range is not mapped.
+func preferHuge(from, to uintptr) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, from, to-from, madviseHuge)
+}
+
+// Having a value, this lies in the program's data, which follows its code and constants.
+var pastTheCode = 1
+
+// GatherProgram lets the kernel gather the program into huge pages for later runs. One that was read
+// from disk is cached in small pages, which every run maps and unmaps one by one.
+func GatherProgram() {
+	const largestProgram = 64 << 20
+	end := pageOf(uintptr(unsafe.Pointer(&pastTheCode)))
+	preferHuge(end-min(end, largestProgram), end)
+}
+
 // fresh makes a large buffer. Once the reserve is spent it asks for pages of 2 MiB, since the faults
 // of small ones can take a fifth of a job. They do not pay sooner: a virtual machine may need two
 // milliseconds to find one.
@@ -36,8 +54,7 @@ func fresh(size int) []byte {
 		return buf
 	}
 	buf := make([]byte, size)
-	from, to := address(buf)&^(heapStep-1), (address(buf)+uintptr(size)+heapStep-1)&^(heapStep-1)
-	_, _, _ = syscall.RawSyscall(syscall.SYS_MADVISE, from, to-from, madviseHuge)
+	preferHuge(address(buf)&^(heapStep-1), (address(buf)+uintptr(size)+heapStep-1)&^(heapStep-1))
 	return buf
 }
 
@@ -80,7 +97,7 @@ func faultInHeap() {
 
 // claim takes pages from the heap without touching them, and returns their end.
 func claim(size int) uintptr {
-	return (address(make([]byte, size)) + uintptr(size)) &^ uintptr(syscall.Getpagesize()-1)
+	return pageOf(address(make([]byte, size)) + uintptr(size))
 }
 
 // populate goes a little at a time, since no other thread can map memory meanwhile.

@@ -4,5 +4,7 @@ package early
 
 import "github.com/strata/strata/internal/pool"
 
-// A second core maps memory while the first runs those.
-func init() { go pool.FaultIn() }
+func init() {
+	go pool.FaultIn() // on a second core, while the first runs those
+	pool.GatherProgram()
+}
