@@ -16,13 +16,15 @@ var julian = meta.Pair{Key: "orc.calendar", Value: "julian"}
 func (f *file) isJulian() bool {
 	calendar := f.footer.Calendar
 	return (calendar == meta.JulianGregorian || calendar == meta.UnknownCalendar && f.footer.Writer == javaWriter) &&
-		slices.ContainsFunc(f.nodes, func(n *node) bool { return n.Kind == meta.Date || n.isTimestamp() })
+		slices.ContainsFunc(f.nodes, (*node).holdsDays)
 }
+
+func (n *node) holdsDays() bool { return n.Kind == meta.Date || n.isTimestamp() }
 
 // hasEarlyDays says whether statistics show a day on which the calendars differ.
 func (f *file) hasEarlyDays() bool {
 	return slices.ContainsFunc(f.nodes, func(n *node) bool {
-		if n.Kind != meta.Date && !n.isTimestamp() {
+		if !n.holdsDays() {
 			return false
 		}
 		s := f.believe(n, f.footer.Statistics)
