@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/fse"
+
+	"github.com/strata/strata/internal/pool"
 )
 
 const longestCode = 11
@@ -22,13 +24,19 @@ type code struct {
 // histogram counts in four tables, since an increment must wait for the last one of its counter.
 func histogram(block []byte) (counts [256]uint32) {
 	var second, third, fourth [256]uint32
-	for ; len(block) >= 4; block = block[4:] {
-		counts[block[0]]++
-		second[block[1]]++
-		third[block[2]]++
-		fourth[block[3]]++
+	eights := pool.As[[8]byte](block)
+	for i := range eights {
+		b := &eights[i]
+		counts[b[0]]++
+		second[b[1]]++
+		third[b[2]]++
+		fourth[b[3]]++
+		counts[b[4]]++
+		second[b[5]]++
+		third[b[6]]++
+		fourth[b[7]]++
 	}
-	for _, b := range block {
+	for _, b := range block[8*len(eights):] {
 		counts[b]++
 	}
 	for b := range counts {
@@ -184,32 +192,29 @@ func (c *code) appendTo(dst, block []byte) []byte {
 
 // appendStream writes the codes from the last to the first, then a 1, for they are read backwards.
 func (c *code) appendStream(dst, src []byte) []byte {
-	var (
-		out     = dst[:cap(dst)]
-		at      = len(dst)
-		pending uint64
-		count   uint8
-	)
-	put := func(bits uint64, length uint8) {
-		pending |= bits << (count & 63)
-		count += length
-		binary.LittleEndian.PutUint64(out[at:at+8:at+8], pending)
-		at += int(count >> 3)
-		pending >>= count & 56
-		count &= 7
+	out, w, odd := dst[:cap(dst)], bitWriter{at: len(dst)}, len(src)%5
+	if hasKernels {
+		codeKernel(c, &w, out, src[odd:])
+	} else {
+		w = c.codeSlowly(w, out, src[odd:])
 	}
-	end := len(src)
-	for ; end >= 5; end -= 5 {
+	for _, b := range slices.Backward(src[:odd]) {
+		w = w.add(uint32(c.bits[b]), c.lengths[b])
+	}
+	return w.add(1, 1).close(out)
+}
+
+// codeSlowly takes bytes by fives, whose codes fit a word together.
+func (c *code) codeSlowly(w bitWriter, out, src []byte) bitWriter {
+	for end := len(src); end > 0; end -= 5 {
 		five := src[end-5 : end : end]
 		bits := c.bits[five[0]]<<(c.lengths[five[1]]&63) | c.bits[five[1]]
 		bits = bits<<(c.lengths[five[2]]&63) | c.bits[five[2]]
 		bits = bits<<(c.lengths[five[3]]&63) | c.bits[five[3]]
 		bits = bits<<(c.lengths[five[4]]&63) | c.bits[five[4]]
-		put(bits, c.lengths[five[0]]+c.lengths[five[1]]+c.lengths[five[2]]+c.lengths[five[3]]+c.lengths[five[4]])
+		w.pending |= bits << (w.count & 63)
+		w.count += uint(c.lengths[five[0]] + c.lengths[five[1]] + c.lengths[five[2]] + c.lengths[five[3]] + c.lengths[five[4]])
+		w = w.flush(out)
 	}
-	for _, b := range slices.Backward(src[:end]) {
-		put(c.bits[b], c.lengths[b])
-	}
-	put(1, 1)
-	return out[:at+int(count+7)/8]
+	return w
 }

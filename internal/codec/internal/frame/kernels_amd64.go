@@ -15,3 +15,8 @@ func matchKernel(m *matcher, from, to int)
 //
 //go:noescape
 func encodeKernel(t *tables, out []byte, sequences []sequence)
+
+// codeKernel is codeSlowly.
+//
+//go:noescape
+func codeKernel(c *code, w *bitWriter, out, src []byte)

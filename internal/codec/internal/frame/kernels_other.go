@@ -4,5 +4,6 @@ package frame
 
 var hasKernels = false
 
-func matchKernel(*matcher, int, int)           {}
-func encodeKernel(*tables, []byte, []sequence) {}
+func matchKernel(*matcher, int, int)               {}
+func encodeKernel(*tables, []byte, []sequence)     {}
+func codeKernel(*code, *bitWriter, []byte, []byte) {}
