@@ -3,6 +3,8 @@ package column
 import (
 	"encoding/binary"
 	"unicode/utf8"
+
+	vectors "github.com/segmentio/asm/utf8"
 )
 
 // AllUTF8 says whether every string between some offsets is UTF-8: all of them together are, and no
@@ -18,7 +20,7 @@ func AllUTF8(values []byte, offsets []int32) bool {
 			return false
 		}
 	}
-	return utf8.Valid(doubtful)
+	return vectors.Valid(doubtful)
 }
 
 // ASCIIPrefix is the number of bytes before the first that is not ASCII.
