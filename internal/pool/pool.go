@@ -24,6 +24,9 @@ const (
 	steps    = 4
 )
 
+// A buffer that is free is used before fresh memory is, even if it is a few classes too large.
+const standIns, leastStoodIn = 3, 16 << 10
+
 var classes [64 * steps]sync.Pool
 
 // classOf returns the smallest class that holds n bytes, and its size.
@@ -37,16 +40,25 @@ func classOf(n int) (class, size int) {
 // Get returns a buffer of length n.
 func Get(n int) []byte {
 	class, size := classOf(n)
-	var buf []byte
-	if first, ok := classes[class].Get().(*byte); ok {
-		buf = unsafe.Slice(first, size)
-	} else {
+	buf := takeFree(class, size)
+	for tried, larger := 0, size; buf == nil && size >= leastStoodIn && tried < standIns; tried++ {
+		class, larger = classOf(larger + 1)
+		buf = takeFree(class, larger)
+	}
+	if buf == nil {
 		buf = make([]byte, size)
 	}
 	if checked {
 		noteGet(buf)
 	}
 	return buf[:n]
+}
+
+func takeFree(class, size int) []byte {
+	if first, ok := classes[class].Get().(*byte); ok {
+		return unsafe.Slice(first, size)
+	}
+	return nil
 }
 
 // Put gives a buffer back. One whose capacity is no class's size is left to the collector.
