@@ -72,7 +72,7 @@ func (c *chunk) readDictionary(entries *column.Buffer, pages *pageStream, p *pag
 	decoder := wrap(physical)
 	switch size := p.values() * entries.Width; {
 	case entries.Shape == column.Bytes:
-		entries.Values = pool.Grow(entries.Values, len(body)+encoding.Slack)
+		entries.Values = pool.Grow(entries.Values, len(body)+2*column.Short)
 	case entries.Shape == column.Fixed && decoder == physical && size <= len(buffer): // the page is the entries as it stands
 		entries.Values, entries.Len, buffer = buffer[:size], p.values(), entries.Values
 		return nil

@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 )
 
 // Gather copies the given rows of a batch, in the order given.
@@ -78,10 +79,7 @@ func (b *Buffer) gatherFixed(v *View, rows []int32) {
 }
 
 func gatherValues[T any](b *Buffer, v *View, rows []int32) {
-	values, out := Values[T](v), Extend[T](b, len(rows))
-	for i, row := range rows {
-		out[i] = values[row]
-	}
+	simd.Gather(Extend[T](b, len(rows)), Values[T](v), rows)
 }
 
 // gatherOffsets adds the rows' ends, and returns how many bytes or elements they span.
@@ -95,35 +93,67 @@ func (b *Buffer) gatherOffsets(v *View, rows []int32) int {
 	return int(end - start)
 }
 
-// gatherBytes finds where each value lies, and then copies it. Where it can, it moves a block of one
-// size, which takes no call; the next value overwrites what was too much.
+// gatherBytes finds where each value lies, and then copies it: the tighter a loop, the more of its cache misses overlap.
 func (b *Buffer) gatherBytes(v *View, rows []int32) {
-	const tiny = Short / 3
-	at, starts := b.Offsets[b.Len], pool.Resize[int32](nil, len(rows))[:len(rows)]
+	starts, first := pool.Resize[int32](nil, len(rows)), b.Len
 	defer pool.Put(starts)
-	ends, offsets := b.ExtendOffsets(len(rows))[:len(rows)], v.Offsets
-	end, longest := at, int32(0)
-	for i, row := range rows {
-		from, to := offsets[row], offsets[row+1]
-		end, longest = end+to-from, max(longest, to-from)
-		starts[i], ends[i] = from, end
-	}
-	b.Values = pool.Grow(b.Values, int(end-at)+Short)[:end]
-	dst, src := b.Values[:cap(b.Values)], v.Values[:cap(v.Values)]
-	if longest <= tiny && len(src)-len(v.Values) >= tiny {
-		for i, from := range starts {
-			*pool.At[[tiny]byte](dst, uint32(at)) = *pool.At[[tiny]byte](src, uint32(from))
-			at = ends[i]
+	b.ExtendOffsets(len(rows))
+	places, isLarge, longest := b.Offsets[first:], len(v.Values)+4*len(v.Offsets) >= simd.Cached/2, int32(0)
+	for from := 0; from < len(rows); from += simd.Stretch {
+		some := rows[from:min(from+simd.Stretch, len(rows))]
+		if isLarge {
+			simd.Prefetch(v.Offsets, 4, some)
 		}
-		return
+		longest = max(longest, locate(starts[from:], places[from:], v.Offsets, some))
 	}
-	for i, from := range starts {
-		if ends[i]-at <= Short && int(from)+Short <= len(src) {
+	end := int(places[len(rows)])
+	b.Values = pool.Grow(b.Values, end-len(b.Values)+Short)[:end]
+
+	move, dst, src := moveAny, b.Values[:cap(b.Values)], v.Values[:cap(v.Values)]
+	if longest <= tiny && len(src)-len(v.Values) >= tiny {
+		move = moveTiny
+	}
+	for from := 0; from < len(rows); from += simd.Stretch {
+		some := starts[from:min(from+simd.Stretch, len(rows))]
+		if isLarge {
+			simd.Prefetch(src, 1, some)
+		}
+		move(dst, places[from:], src, some)
+	}
+}
+
+// locate sets where each row starts, and the places that they go to, which follow the first. It returns the longest.
+//
+//go:noinline
+func locate(starts, places, offsets, rows []int32) (longest int32) {
+	end := places[0]
+	starts, places = starts[:len(rows)], places[1:][:len(rows)]
+	for i, row := range rows {
+		span := offsets[int(row) : int(row)+2 : int(row)+2]
+		end, longest = end+span[1]-span[0], max(longest, span[1]-span[0])
+		starts[i], places[i] = span[0], end
+	}
+	return longest
+}
+
+const tiny = Short / 3
+
+// moveTiny moves a block of one size, which takes no call. The next value overwrites what was too much.
+func moveTiny(dst []byte, places []int32, src []byte, starts []int32) {
+	for i, place := range places[:len(starts)] {
+		*pool.At[[tiny]byte](dst, uint32(place)) = *pool.At[[tiny]byte](src, uint32(starts[i]))
+	}
+}
+
+func moveAny(dst []byte, places []int32, src []byte, starts []int32) {
+	at := places[0]
+	for i, end := range places[1:][:len(starts)] {
+		if from := starts[i]; end-at <= Short && int(from)+Short <= len(src) {
 			MoveShort(pool.At[[Short]byte](dst, uint32(at)), pool.At[[Short]byte](src, uint32(from)))
 		} else {
-			copy(dst[at:ends[i]], src[from:])
+			copy(dst[at:end], src[from:])
 		}
-		at = ends[i]
+		at = end
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 )
 
 // An Interner builds a dictionary: it numbers distinct values in the order that they first come.
@@ -68,6 +69,34 @@ func internWords[T int32 | int64](in *Interner, indexes []int32, values []T) boo
 	if in.shift == 0 {
 		return internDirect(in, indexes, values)
 	}
+	var ahead [simd.Stretch]int32
+	for from := 0; from < len(values); from += len(ahead) {
+		some := values[from:min(from+len(ahead), len(values))]
+		if in.isLarge() {
+			prefetchWords(in, ahead[:len(some)], some)
+		}
+		if !hashWords(in, indexes[from:], some) {
+			return false
+		}
+	}
+	return true
+}
+
+// isLarge says whether the table has outgrown the cache.
+func (in *Interner) isLarge() bool { return 4*len(in.slots) >= simd.Cached }
+
+// prefetchWords asks for the first slot of each value, and then for the entry that it names.
+func prefetchWords[T int32 | int64](in *Interner, places []int32, values []T) {
+	shift := in.shift & 63
+	for i, value := range values[:len(places)] {
+		places[i] = int32(hashWord(uint64(value)) >> shift)
+	}
+	simd.Prefetch(in.slots, 4, places)
+	entriesIn(places, in.slots)
+	simd.Prefetch(in.Entries.Values, in.Entries.Width, places)
+}
+
+func hashWords[T int32 | int64](in *Interner, indexes []int32, values []T) bool {
 	for done := 0; ; done++ {
 		known, slot := findWords(in, indexes[done:], values[done:])
 		if done += known; done == len(values) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 )
 
 // shortMasks keep the first n of sixteen bytes.
@@ -134,23 +135,54 @@ func makeShortKeys(keys []key, raw []byte, offsets []int32) int {
 }
 
 // guess gives each key the entry in its first slot, and returns the places where that is wrong.
-// The tighter a loop, and the fewer its branches, the more of its cache misses overlap.
+// The tighter a loop, the more of its cache misses overlap, so each step has its own.
 func (in *Interner) guess(indexes []int32, keys []key, misses []int32) []int32 {
-	slots, entries, shift := in.slots, pool.As[key](pool.Bytes(in.keys)), in.shift&63
-	indexes, misses = indexes[:len(keys)], misses[:len(keys)]
-	for i, k := range keys {
-		indexes[i] = max(slots[k.hash()>>shift]-1, 0)
-	}
+	entries := pool.As[key](pool.Bytes(in.keys))
 	if len(entries) == 0 {
 		entries = []key{{high: math.MaxUint64}} // which no value has
 	}
-	wrong := 0
-	for i, index := range indexes {
-		difference := (entries[index].low ^ keys[i].low) | (entries[index].high ^ keys[i].high)
-		misses[wrong] = int32(i)
-		wrong += int((difference | -difference) >> 63)
+	isLarge, wrong := in.isLarge(), 0
+	for from := 0; from < len(keys); from += simd.Stretch {
+		some := keys[from:min(from+simd.Stretch, len(keys))]
+		found := indexes[from:][:len(some)]
+		if firstSlots(found, some, in.shift); isLarge {
+			simd.Prefetch(in.slots, 4, found)
+		}
+		if entriesIn(found, in.slots); isLarge {
+			simd.Prefetch(entries, 16, found)
+		}
+		wrong += mismatches(misses[wrong:], found, some, entries, int32(from))
 	}
 	return misses[:wrong]
+}
+
+//go:noinline
+func firstSlots(slots []int32, keys []key, shift uint) {
+	for i, k := range keys[:len(slots)] {
+		slots[i] = int32(k.hash() >> (shift & 63))
+	}
+}
+
+// entriesIn replaces each slot with its entry, or with the first entry if it has none.
+//
+//go:noinline
+func entriesIn(found, slots []int32) {
+	for i, slot := range found {
+		found[i] = max(slots[slot]-1, 0)
+	}
+}
+
+// mismatches lists the places, counted from first, whose entries are not their keys. It returns how many.
+//
+//go:noinline
+func mismatches(places, found []int32, keys, entries []key, first int32) (wrong int) {
+	for i, k := range keys[:len(found)] {
+		entry := entries[found[i]]
+		difference := (entry.low ^ k.low) | (entry.high ^ k.high)
+		places[wrong] = first + int32(i)
+		wrong += int((difference | -difference) >> 63)
+	}
+	return wrong
 }
 
 // find returns a key's entry, or else -1 and a free slot.

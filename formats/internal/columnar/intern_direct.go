@@ -10,7 +10,7 @@ import (
 // from a base, which takes no hash and no comparison. Differences wrap around, so that holds for any bits.
 
 // widestDirect is the most slots that are addressed so, and sparsestDirect the most for each value expected.
-const widestDirect, sparsestDirect = 1 << 19, 16
+const widestDirect, sparsestDirect = 1 << 19, 4
 
 // internDirect is Intern for words that are close enough to those so far. If they are not,
 // it leaves them to the hash table.

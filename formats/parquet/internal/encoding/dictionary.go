@@ -21,7 +21,7 @@ type Dictionary struct {
 func NewDictionary(entries *column.Buffer) *Dictionary {
 	d := &Dictionary{entries: entries}
 	if entries.Shape == column.Bytes {
-		entries.Values = pool.Grow(entries.Values, Slack)
+		entries.Values = pool.Grow(entries.Values, column.Short) // lets the last be gathered as blocks
 		for i, end := range entries.Offsets[1:] {
 			d.longest = max(d.longest, int(end-entries.Offsets[i]))
 		}
@@ -114,65 +114,10 @@ func (l *indexDecoder) lookUp(dst *column.Buffer, indexes []int32) error {
 }
 
 func (d *Dictionary) gather(dst *column.Buffer, indexes []int32) {
-	entries := d.entries.Values
-	switch width := d.entries.Width; {
-	case d.entries.Shape == column.Bool:
-		gather[byte](dst, entries, indexes)
-	case width == 4:
-		gather[uint32](dst, entries, indexes)
-	case width == 8:
-		gather[uint64](dst, entries, indexes)
-	case width == 16:
-		gather[[2]uint64](dst, entries, indexes)
-	case d.entries.Shape == column.Bytes:
-		d.gatherArrays(dst, indexes)
-	default:
-		out := dst.ExtendBytes(len(indexes), len(indexes)*width)
-		for i, index := range indexes {
-			moveArray(out[i*width:], entries[int(index)*width:], width)
-		}
-	}
-}
-
-func gather[T any](dst *column.Buffer, raw []byte, indexes []int32) {
-	entries, out := pool.As[T](raw), column.Extend[T](dst, len(indexes))[:len(indexes)]
-	i := 0
-	for ; i+4 <= len(indexes); i += 4 {
-		to, from := out[i:i+4:i+4], indexes[i:i+4:i+4]
-		to[0], to[1], to[2], to[3] = entries[uint32(from[0])], entries[uint32(from[1])], entries[uint32(from[2])], entries[uint32(from[3])]
-	}
-	for ; i < len(indexes); i++ {
-		out[i] = entries[indexes[i]]
-	}
-}
-
-// gatherArrays first finds the entries, and then copies them: the tighter a loop, the more of its
-// cache misses overlap. It overwrites the indexes.
-func (d *Dictionary) gatherArrays(dst *column.Buffer, indexes []int32) {
-	first := dst.Len
-	ends, starts, end := dst.ExtendOffsets(len(indexes))[:len(indexes)], indexes, len(dst.Values)
-	offsets := d.entries.Offsets
-	for i, index := range indexes {
-		span := offsets[int(index) : int(index)+2 : int(index)+2]
-		end += int(span[1] - span[0])
-		starts[i], ends[i] = span[0], int32(end)
-	}
-	dst.Values = pool.Grow(dst.Values, end-len(dst.Values)+Slack)[:end]
-	places := dst.Offsets[first:][:len(starts)]
-	if d.longest > Slack {
-		for i, start := range starts {
-			moveArray(dst.Values[places[i]:], d.entries.Values[start:], int(ends[i]-places[i]))
-		}
+	e := d.entries
+	if e.Shape == column.Bool { // a byte each, unlike in a view
+		simd.Gather(column.Extend[byte](dst, len(indexes)), e.Values, indexes)
 		return
 	}
-	out, entries := dst.Values[:cap(dst.Values)], d.entries.Values[:cap(d.entries.Values)]
-	if d.longest <= 16 {
-		for i, start := range starts {
-			*pool.At[[16]byte](out, uint32(places[i])) = *pool.At[[16]byte](entries, uint32(start))
-		}
-		return
-	}
-	for i, start := range starts {
-		pool.At[block](out, uint32(places[i])).set(pool.At[block](entries, uint32(start)))
-	}
+	dst.Gather(&column.View{Shape: e.Shape, Width: e.Width, Len: e.Len, Values: e.Values, Offsets: e.Offsets}, indexes)
 }

@@ -106,7 +106,7 @@ func (p *plainArrays) span(n int) int {
 
 // Size goes by the first few values if the page is so small that a bad guess costs little.
 func (p *plainArrays) Size(n int) int64 {
-	const few, small = 64, 4 * formats.BatchSize
+	const few, small = 64, 32 * formats.BatchSize
 	if n > few && len(p.rest) <= small {
 		return min(p.Size(few)*int64(n)/few, int64(len(p.rest)))
 	}
