@@ -213,6 +213,7 @@ func runToFile(ctx context.Context, in Input, out Output, dst *destination) (Rep
 		if len(in.ClusterBy) > 0 && out.GroupSize == 0 {
 			dst.opts.GroupSize = cmp.Or(sort.ClusteredGroupSize(dst.format, r.Schema, in.Budget), dst.opts.GroupSize)
 		}
+		dst.opts.ExpectedRows = max(j.rowsWritten(), 0)
 		return dst.write(ctx, r.Schema, r.rows, in.Budget, j.meter.addRows)
 	}
 	// A staged file can start again if a guessed type proves wrong. A stream cannot,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"path"
 	"strings"
@@ -176,10 +177,10 @@ func (d *destination) Abort() {
 
 func (d *destination) newEncoder(schema *arrow.Schema) (formats.Encoder, error) {
 	if d.opts.NewEncoder != nil {
-		return namedEncoder{d.opts.NewEncoder(d, schema), d}, nil
+		return d.named(d.opts.NewEncoder(d, schema)), nil
 	}
 	w, err := d.format.NewEncoder(d, d.opts.edits().Apply(schema), d.opts.WriteOptions)
-	return namedEncoder{w, d}, d.fail(err)
+	return d.named(w), d.fail(err)
 }
 
 func (d *destination) write(ctx context.Context, schema *arrow.Schema, rows pipeline.Rows, budget pipeline.Budget, appended func(int64)) error {
@@ -202,6 +203,13 @@ type namedEncoder struct {
 	dst *destination
 }
 
+func (d *destination) named(e formats.Encoder) formats.Encoder {
+	if inParts, ok := e.(formats.PartEncoder); ok {
+		return namedPartEncoder{namedEncoder{e, d}, inParts}
+	}
+	return namedEncoder{e, d}
+}
+
 func (w namedEncoder) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
 	unit, err := w.Encoder.Encode(ctx, group)
 	return unit, w.dst.fail(err)
@@ -210,3 +218,13 @@ func (w namedEncoder) Encode(ctx context.Context, group formats.Group) (formats.
 func (w namedEncoder) Abilities() formats.Abilities   { return w.dst.format.Abilities }
 func (w namedEncoder) Append(unit formats.Unit) error { return w.dst.fail(w.Encoder.Append(unit)) }
 func (w namedEncoder) Close() error                   { return w.dst.fail(w.Encoder.Close()) }
+
+type namedPartEncoder struct {
+	namedEncoder
+	inParts formats.PartEncoder
+}
+
+func (w namedPartEncoder) EncodeParts(ctx context.Context, parts iter.Seq[formats.Group]) (formats.Unit, error) {
+	unit, err := w.inParts.EncodeParts(ctx, parts)
+	return unit, w.dst.fail(err)
+}

@@ -102,7 +102,15 @@ func (j *job) drain(ctx context.Context) error {
 
 // rowsExpected is how many rows the job will pass on as it reads them, or formats.Unknown.
 func (j *job) rowsExpected() int64 {
-	if j.Where != "" || len(j.Unnest) > 0 || j.steps.Rearranges() {
+	if j.steps.Rearranges() {
+		return formats.Unknown
+	}
+	return j.rowsWritten()
+}
+
+// rowsWritten is how many rows the job will give in the end, or formats.Unknown.
+func (j *job) rowsWritten() int64 {
+	if j.Where != "" || len(j.Unnest) > 0 {
 		return formats.Unknown
 	}
 	return j.steps.Count(j.table.Rows())

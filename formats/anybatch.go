@@ -1,8 +1,10 @@
 package formats
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -24,6 +26,9 @@ func AnyBatch(newEncoder EncoderFunc) EncoderFunc {
 		if err != nil {
 			return nil, err
 		}
+		if inParts, ok := w.(PartEncoder); ok {
+			return anyPartEncoder{anyBatchEncoder{w, schema}, inParts}, nil
+		}
 		return anyBatchEncoder{w, schema}, nil
 	}
 }
@@ -34,16 +39,42 @@ type anyBatchEncoder struct {
 }
 
 func (w anyBatchEncoder) Encode(ctx context.Context, group Group) (Unit, error) {
-	flat := Group{FirstRow: group.FirstRow}
+	flat, err := w.flatten(group)
 	defer flat.Release()
+	if err != nil {
+		return nil, err
+	}
+	return w.Encoder.Encode(ctx, flat)
+}
+
+// flatten returns the rows in plain form. They must be released, even beside an error.
+func (w anyBatchEncoder) flatten(group Group) (Group, error) {
+	flat := Group{FirstRow: group.FirstRow}
 	keep := func(batch arrow.RecordBatch) error {
 		flat.Batches = append(flat.Batches, batch)
 		return nil
 	}
 	for _, batch := range group.Batches {
 		if err := plain.Each(batch, w.schema, keep); err != nil {
-			return nil, err
+			return flat, err
 		}
 	}
-	return w.Encoder.Encode(ctx, flat)
+	return flat, nil
+}
+
+type anyPartEncoder struct {
+	anyBatchEncoder
+	inParts PartEncoder
+}
+
+func (w anyPartEncoder) EncodeParts(ctx context.Context, parts iter.Seq[Group]) (Unit, error) {
+	var failure error
+	unit, err := w.inParts.EncodeParts(ctx, func(yield func(Group) bool) {
+		parts(func(part Group) bool {
+			part, failure = w.flatten(part)
+			defer part.Release()
+			return failure == nil && yield(part)
+		})
+	})
+	return unit, cmp.Or(failure, err)
 }

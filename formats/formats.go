@@ -219,6 +219,15 @@ type Encoder interface {
 	Close() error
 }
 
+// A PartEncoder can begin on a group before all its rows have arrived, so that they need not all be held.
+type PartEncoder interface {
+	Encoder
+
+	// EncodeParts is Encode for a group that comes as consecutive parts, at least one.
+	// Each is released once the next is asked for.
+	EncodeParts(ctx context.Context, parts iter.Seq[Group]) (Unit, error)
+}
+
 // A Group is consecutive rows, at least one, that become one unit of the output.
 type Group struct {
 	Batches  []arrow.RecordBatch

@@ -9,18 +9,53 @@ import (
 	"github.com/strata/strata/internal/column"
 )
 
-// groups gathers rows into groups of about size decoded bytes, or of one batch if size is zero.
-func groups(rows Rows, size int64, omitsNulls bool) func(context.Context) iter.Seq2[Group, error] {
-	return func(ctx context.Context) iter.Seq2[Group, error] {
-		return func(yield func(Group, error) bool) {
-			g := grouper{size: size, omitsNulls: omitsNulls, yield: yield}
+// partSize is the decoded bytes of a group that are passed on at a time, to a PartEncoder.
+// They are then still in cache, and yet repay going through every column's dictionary.
+const partSize = 8 << 20
+
+// A gathered group is whole, or else comes in parts.
+type gathered struct {
+	Group
+	parts <-chan Group
+}
+
+// encode takes over the rows, and also returns their number.
+func (g gathered) encode(ctx context.Context, e Encoder) (unit Unit, rows int64, err error) {
+	if g.parts == nil {
+		defer g.Release()
+		unit, err = e.Encode(ctx, g.Group)
+		return unit, g.Rows(), err
+	}
+	unit, err = e.(PartEncoder).EncodeParts(ctx, func(yield func(Group) bool) {
+		for part := range g.parts {
+			rows += part.Rows()
+			more := yield(part)
+			part.Release()
+			if !more {
+				return
+			}
+		}
+	})
+	return unit, rows, err
+}
+
+// groups gathers rows into the groups that suit an encoder.
+// A group in parts is yielded once its first is full, and the others wait until they are asked for.
+func groups(rows Rows, e Encoder) func(context.Context) iter.Seq2[gathered, error] {
+	able, isStated := e.(interface{ Abilities() Abilities })
+	_, takesParts := e.(PartEncoder)
+	return func(ctx context.Context) iter.Seq2[gathered, error] {
+		return func(yield func(gathered, error) bool) {
+			g := grouper{size: e.GroupSize(), takesParts: takesParts, yield: yield, cancelled: ctx.Done()}
+			defer g.endParts()
 			batches := rows(ctx)
-			if omitsNulls {
+			if g.omitsNulls = isStated && able.Abilities().OmitsNulls; g.omitsNulls {
 				batches = joinSparse(batches)
 			}
 			for batch, err := range batches {
 				if err != nil {
-					yield(Group{}, err)
+					g.endParts()
+					yield(gathered{}, err)
 					return
 				}
 				if !g.add(batch) {
@@ -33,12 +68,15 @@ func groups(rows Rows, size int64, omitsNulls bool) func(context.Context) iter.S
 }
 
 type grouper struct {
-	size       int64
-	omitsNulls bool
-	yield      func(Group, error) bool
-	group      Group
-	held       int64
-	small      int // how many of the last batches are small
+	size                   int64 // decoded bytes in a group; zero means one batch
+	omitsNulls, takesParts bool
+	yield                  func(gathered, error) bool
+	cancelled              <-chan struct{}
+
+	group        Group      // the rows that have not been passed on
+	held, passed int64      // decoded bytes of the group so far, and of its parts that have been
+	small        int        // how many of the last batches are small
+	parts        chan Group // nil until the group's first part is full
 }
 
 // A batch costs memory whatever it holds, so a run of small ones, as from many tiny files, is joined.
@@ -82,7 +120,13 @@ func (g *grouper) hold(batch arrow.RecordBatch, bytes int64) bool {
 	} else if g.small == mostSmall {
 		g.joinSmall()
 	}
-	return g.held < g.size || g.flush()
+	switch {
+	case g.held >= g.size:
+		return g.flush()
+	case g.takesParts && g.held-g.passed >= partSize:
+		return g.passPart()
+	}
+	return true
 }
 
 func (g *grouper) joinSmall() {
@@ -90,11 +134,47 @@ func (g *grouper) joinSmall() {
 	g.group.Batches, g.small = append(g.group.Batches[:first], joined(g.group.Batches[first:])), 0
 }
 
+// take returns the rows that have not been passed on.
+func (g *grouper) take() Group {
+	taken := g.group
+	g.group, g.passed, g.small = Group{FirstRow: taken.FirstRow + taken.Rows()}, g.held, 0
+	return taken
+}
+
+// flush ends the group.
 func (g *grouper) flush() bool {
-	full := g.group
-	if len(full.Batches) == 0 {
+	defer g.endParts()
+	g.held, g.passed = 0, 0
+	switch {
+	case len(g.group.Batches) == 0:
 		return true
+	case g.parts != nil:
+		return g.passPart()
 	}
-	g.group, g.held, g.small = Group{FirstRow: full.FirstRow + full.Rows()}, 0, 0
-	return g.yield(full, nil)
+	return g.yield(gathered{Group: g.take()}, nil)
+}
+
+func (g *grouper) passPart() bool {
+	part := g.take()
+	if g.parts == nil {
+		g.parts = make(chan Group)
+		if !g.yield(gathered{parts: g.parts}, nil) {
+			part.Release()
+			return false
+		}
+	}
+	select {
+	case g.parts <- part:
+		return true
+	case <-g.cancelled:
+		part.Release()
+		return false
+	}
+}
+
+func (g *grouper) endParts() {
+	if g.parts != nil {
+		close(g.parts)
+		g.parts = nil
+	}
 }

@@ -113,6 +113,9 @@ type WriteOptions struct {
 	Bloom       []string // dotted paths of the columns that get bloom filters
 	Threads     int      // for the columns of one group; zero means all cores
 
+	// ExpectedRows, if known, is about how many rows the file will have. It helps to choose encodings early.
+	ExpectedRows int64 `json:"-"`
+
 	// ParquetVersion is 1, the default, for the pages and encodings that every reader knows,
 	// or 2 for version 2 pages and delta encodings.
 	ParquetVersion int

@@ -64,15 +64,32 @@ func RunTasks(tasks iter.Seq2[Task, error], budget Budget) Rows {
 	budget = budget.Share(4)
 	batches := int(budget.Memory / BatchSize)
 
-	// One more than the cores, since a task may have to wait for its predecessor.
+	// One more than the cores, since a task that has ended may have to wait for its predecessor.
 	width := max(min(budget.Threads+1, batches/(working+1)), 1)
 
 	// Running far ahead spoils the cache, and pays only when many cores wait on large splits.
-	backlog := max(min(batches/width-working, 4*budget.Threads), 1)
+	backlog := max(min(batches/width-working, budget.Threads*budget.Threads, 4*budget.Threads), 1)
 
-	run := func(ctx context.Context, task Task, emit func(arrow.RecordBatch) error) error { return task(ctx, emit) }
 	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
-		return parallel.FlatMap(ctx, width, backlog, func(context.Context) iter.Seq2[Task, error] { return tasks }, run)
+		running := make(chan struct{}, budget.Threads) // each holds pages, so no more start than can run
+		admitted := func(ctx context.Context) iter.Seq2[Task, error] {
+			return func(yield func(Task, error) bool) {
+				for task, err := range tasks {
+					select {
+					case running <- struct{}{}:
+					case <-ctx.Done():
+						return
+					}
+					if !yield(task, err) {
+						return
+					}
+				}
+			}
+		}
+		return parallel.FlatMap(ctx, width, backlog, admitted, func(ctx context.Context, task Task, emit func(arrow.RecordBatch) error) error {
+			defer func() { <-running }()
+			return task(ctx, emit)
+		})
 	}
 }
 
@@ -88,18 +105,19 @@ func Encode(ctx context.Context, rows Rows, e Encoder, budget Budget, appended f
 	}
 	width = max(min(width, int((budget.Memory-cost/2)/cost)), 1)
 
+	if _, takesParts := e.(PartEncoder); takesParts {
+		width++ // the group that gathers is then among them
+	}
+
 	type encoded struct {
 		Unit
 		rows int64
 	}
-	encode := func(ctx context.Context, group Group) (encoded, error) {
-		defer group.Release()
-		unit, err := e.Encode(ctx, group)
-		return encoded{unit, group.Rows()}, err
+	encode := func(ctx context.Context, group gathered) (encoded, error) {
+		unit, rows, err := group.encode(ctx, e)
+		return encoded{unit, rows}, err
 	}
-	able, ok := e.(interface{ Abilities() Abilities })
-	omitsNulls := ok && able.Abilities().OmitsNulls
-	for unit, err := range parallel.Map(ctx, width, groups(rows, e.GroupSize(), omitsNulls), encode) {
+	for unit, err := range parallel.Map(ctx, width, groups(rows, e), encode) {
 		if err == nil {
 			err = e.Append(unit.Unit)
 		}

@@ -66,7 +66,11 @@ func (j *Job) Reduce(ctx context.Context, task Task, attempt int) (result Result
 		if !spec.InOrder {
 			rows = j.ordered(rows)
 		}
-		record, err := j.writeFile(ctx, path.Join(spec.Folder, part.String()), rows)
+		var expected int64
+		if spec.Cut == nil {
+			expected, _ = totals(spec.Slabs)
+		}
+		record, err := j.writeFile(ctx, path.Join(spec.Folder, part.String()), rows, expected)
 		if err != nil {
 			return result, fmt.Errorf("%s: %w", storage.Shown(storage.Join(j.Staging.Shown, spec.Folder)), err)
 		}
@@ -76,7 +80,7 @@ func (j *Job) Reduce(ctx context.Context, task Task, attempt int) (result Result
 	return result, j.Staging.Wrap(err)
 }
 
-func (j *Job) writeFile(ctx context.Context, name string, rows pipeline.Rows) (record tables.DataFile, err error) {
+func (j *Job) writeFile(ctx context.Context, name string, rows pipeline.Rows, expected int64) (record tables.DataFile, err error) {
 	out := storage.Stream(io.Discard)
 	if !j.DryRun {
 		if out, err = tables.CreateStaged(ctx, j.store, j.Staging.Staged(name)); err != nil {
@@ -94,7 +98,7 @@ func (j *Job) writeFile(ctx context.Context, name string, rows pipeline.Rows) (r
 	}
 
 	file := countingWriter{out: out, sum: tables.NewChecksum()}
-	if record, err = j.encode(ctx, &file, rows, sent); err != nil {
+	if record, err = j.encode(ctx, &file, rows, expected, sent); err != nil {
 		return record, err
 	}
 	record.Path, record.Bytes, record.Checksum = name, file.bytes, file.sum.Sum32()
@@ -110,9 +114,14 @@ func (j *Job) writeFile(ctx context.Context, name string, rows pipeline.Rows) (r
 	return record, out.Commit()
 }
 
-// encode writes rows as a file, and returns their number and bounds. The transcript may be nil.
-func (j *Job) encode(ctx context.Context, dst io.Writer, rows pipeline.Rows, sent *compare.Transcript) (record tables.DataFile, err error) {
-	w, err := j.format.NewEncoder(dst, j.written, j.encoding)
+// encode writes rows as a file, and returns their number and bounds. The transcript may be nil,
+// and the number of rows expected zero.
+func (j *Job) encode(ctx context.Context, dst io.Writer, rows pipeline.Rows, expected int64, sent *compare.Transcript) (record tables.DataFile, err error) {
+	opts := j.encoding
+	if opts.ExpectedRows = expected; j.isEven {
+		opts.Threads = 1
+	}
+	w, err := j.format.NewEncoder(dst, j.written, opts)
 	if err != nil {
 		return record, err
 	}

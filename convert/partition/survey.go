@@ -136,7 +136,7 @@ func (j *Job) estimate(ctx context.Context, slabs []Slab, p *profile) error {
 		if p.byHash { // or else the slabs have been put in order
 			rows = j.ordered(rows)
 		}
-		if _, err := j.encode(ctx, &trial, rows, nil); err != nil {
+		if _, err := j.encode(ctx, &trial, rows, 0, nil); err != nil {
 			return err
 		}
 		p.scale(nil, float64(trial.bytes)/p.weight(cut))

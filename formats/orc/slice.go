@@ -20,7 +20,7 @@ type rowSlice struct {
 // A group is what a column holds for one stride of the row index.
 type group []rowSlice
 
-func cutIntoGroups(tables []column.View, stride int) (groups []group) {
+func cutIntoGroups(tables []*column.View, stride int) (groups []group) {
 	room := 0
 	for i := range tables {
 		for from := 0; from < tables[i].Len; {
@@ -28,7 +28,7 @@ func cutIntoGroups(tables []column.View, stride int) (groups []group) {
 				groups, room = append(groups, nil), stride
 			}
 			n := min(room, tables[i].Len-from)
-			groups[len(groups)-1] = append(groups[len(groups)-1], rowSlice{View: &tables[i], from: from, to: from + n})
+			groups[len(groups)-1] = append(groups[len(groups)-1], rowSlice{View: tables[i], from: from, to: from + n})
 			from, room = from+n, room-n
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/strata/strata/formats/orc/internal/meta"
 	"github.com/strata/strata/formats/orc/internal/stream"
 	"github.com/strata/strata/internal/codec"
-	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/version"
 )
 
@@ -123,10 +122,12 @@ func (s *encodedStripe) Size() int64 { return s.Length() }
 
 func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
 	e := &stripeEncoder{writer: w, rows: group.Rows(), columns: make([]*columnEncoder, len(w.nodes))}
-	err := columnar.Encode(group, w.mapping, func(tables []column.View) error {
-		return e.encode(ctx, w.nodes[0], cutIntoGroups(tables, int(w.footer.RowIndexStride)))
-	})
-	if err != nil {
+	var rows columnar.Lowered
+	defer rows.Release()
+	if err := rows.Add(group, w.mapping); err != nil {
+		return nil, err
+	}
+	if err := e.encode(ctx, w.nodes[0], cutIntoGroups(rows.Tables, int(w.footer.RowIndexStride))); err != nil {
 		return nil, err
 	}
 	return e.assemble()

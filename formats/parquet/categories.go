@@ -49,7 +49,7 @@ func (f *file) dictionaryOf(i int) (values []string, _ error) {
 // newCategoryDictionary starts a dictionary with the categories, for every page to use.
 func newCategoryDictionary(categories *formats.Categories, groupRows int64) dictionaryBuilder {
 	b := dictionaryBuilder{
-		groupRows: groupRows, judged: true, inUse: true,
+		groupRows: groupRows, judged: true, inUse: len(categories.Values) > 0,
 		interner: columnar.NewInterner(encoding.NewBuffer(meta.ByteArray, 0), math.MaxInt32/2, groupRows),
 		subset:   encoding.NewBuffer(meta.ByteArray, 0),
 	}

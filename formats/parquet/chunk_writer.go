@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,10 +20,7 @@ import (
 	"github.com/strata/strata/internal/pool"
 )
 
-var (
-	errPageTooLarge    = errors.New("a row takes more than the 2 GiB that a Parquet page holds")
-	errEmptyDictionary = errors.New("the dictionary is empty") // the chunk is encoded again
-)
+var errPageTooLarge = errors.New("a row takes more than the 2 GiB that a Parquet page holds")
 
 // An encodedChunk is ready to be appended.
 type encodedChunk struct {
@@ -37,8 +35,14 @@ type encodedChunk struct {
 // A chunkWriter encodes one leaf of a group, a page at a time so that each stays in cache.
 type chunkWriter struct {
 	pageBuffer
+	pageSize   int64
+	pageRows   int
 	compressor codec.Adaptive
 	dictionary dictionaryBuilder
+
+	// Pages of only nulls wait for the first value to decide on a dictionary. An empty one will not do:
+	// fastparquet loses its place after a page of no bytes.
+	undecided []nullPage
 
 	done              encodedChunk
 	rowsDone, written int64
@@ -48,55 +52,57 @@ type chunkWriter struct {
 	plain, stored     []byte // the page before and after compression
 }
 
-func (w *writer) encodeChunk(ctx context.Context, r *columnPath, segments []segment, rows int64) (*encodedChunk, error) {
-	chunk, err := w.encodePages(ctx, r, segments, newDictionaryBuilder(r, rows))
-	if errors.Is(err, errEmptyDictionary) {
-		return w.encodePages(ctx, r, segments, dictionaryBuilder{closed: true})
-	}
-	return chunk, err
+// A pageShape is the counts that a data page's header gives, and the bytes that its levels take.
+type pageShape struct {
+	rows, count, nulls  int // count is of levels
+	repetitions, levels int
 }
 
-func (w *writer) encodePages(ctx context.Context, r *columnPath, segments []segment, dictionary dictionaryBuilder) (*encodedChunk, error) {
-	c := &chunkWriter{
+// A nullPage has levels, and no values.
+type nullPage struct {
+	pageShape
+	encoded []byte
+}
+
+func (w *writer) newChunkWriter(r *columnPath, groupRows int64) *chunkWriter {
+	return &chunkWriter{
 		pageBuffer: pageBuffer{columnPath: r, version2: w.opts.ParquetVersion == 2, values: encoding.NewBuffer(r.physical, r.width)},
+		pageSize:   w.opts.PageSize,
+		pageRows:   w.opts.PageRows,
 		compressor: codec.Adaptive{Codec: w.codec},
-		dictionary: dictionary,
+		dictionary: newDictionaryBuilder(r, groupRows),
 		done:       encodedChunk{column: &meta.Column{Type: r.physical, Path: r.path, Codec: writtenCodecs[w.codec.Kind]}},
 	}
-	defer c.free()
-	for i := range segments {
-		if err := cmp.Or(ctx.Err(), c.addSegment(&segments[i], w.opts.PageSize, w.opts.PageRows)); err != nil {
-			return nil, err
-		}
-		if c.dictionary.closed && c.hasEmptyDictionary() {
-			return nil, errEmptyDictionary
-		}
-	}
-	if err := cmp.Or(c.flush(), c.finish()); err != nil {
-		return nil, err
-	}
-	return new(c.done), nil
 }
 
-// hasEmptyDictionary says whether only pages of nulls have used the dictionary. fastparquet loses
-// its place after a page of no bytes, so version 1 does without.
-func (c *chunkWriter) hasEmptyDictionary() bool {
-	return !c.version2 && c.dictionary.inUse && c.dictionary.entries().Len == 0
+// addSegments encodes all but the rows of a page that may still grow.
+func (c *chunkWriter) addSegments(ctx context.Context, segments []segment) error {
+	defer c.freeScratch()
+	for i := range segments {
+		if err := cmp.Or(ctx.Err(), c.addSegment(&segments[i])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// freeScratch gives up what holds nothing between pages, for the next column to find in cache.
+func (c *chunkWriter) freeScratch() {
+	pool.Put(c.plain)
+	pool.Put(c.stored)
+	c.plain, c.stored = nil, nil
 }
 
 func (c *chunkWriter) free() {
 	c.pageBuffer.free()
 	c.dictionary.free()
-	pool.Put(c.plain)
-	pool.Put(c.stored)
+	c.freeScratch()
 	pool.Put(c.hashes)
 }
 
 // addSegment joins segments while they fit a page, unless integers would lose their deltas by it.
-func (c *chunkWriter) addSegment(s *segment, pageSize int64, pageRows int) error {
-	worthDeltas := (c.physical == meta.Int32 || c.physical == meta.Int64) && c.allowsDeltas() && c.rows >= leastSample
-	isSparse := c.values.Len > 0 && c.values.Len < min(leastPageValues, c.rows/2) && c.rows < 8*pageRows
-	if worthDeltas || c.rows+s.rows > pageRows && !isSparse || c.size+s.sizeIn(c.columnPath) > pageSize {
+func (c *chunkWriter) addSegment(s *segment) error {
+	if c.isFullFor(s.rows) || c.size+s.sizeIn(c.columnPath) > c.pageSize {
 		if err := c.flush(); err != nil {
 			return err
 		}
@@ -107,7 +113,17 @@ func (c *chunkWriter) addSegment(s *segment, pageSize int64, pageRows int) error
 			return err
 		}
 	}
+	if c.isFullFor(1) { // while it is in cache
+		return c.flush()
+	}
 	return nil
+}
+
+// isFullFor says whether the page should end before so many more rows.
+func (c *chunkWriter) isFullFor(rows int) bool {
+	worthDeltas := (c.physical == meta.Int32 || c.physical == meta.Int64) && c.allowsDeltas() && c.rows >= leastSample
+	isSparse := c.values.Len > 0 && c.values.Len < min(leastPageValues, c.rows/2) && c.rows < 8*c.pageRows
+	return worthDeltas || c.rows+rows > c.pageRows && !isSparse
 }
 
 // flush encodes the buffered rows as a data page.
@@ -118,33 +134,65 @@ func (c *chunkWriter) flush() error {
 	if c.size > math.MaxInt32 {
 		return errPageTooLarge
 	}
+	defer c.reset()
+	if c.values.Len == 0 && c.dictionary.isEmpty() {
+		shape := c.encodeLevels()
+		c.undecided = append(c.undecided, nullPage{shape, bytes.Clone(c.plain)})
+		return nil
+	}
+	coded := c.dictionary.intern(&c.pageBuffer, c.compressor.Codec)
+	if err := c.writeUndecided(coded); err != nil {
+		return err
+	}
+	shape := c.encodeLevels()
+	how, distinct := c.encodeValues(coded)
+	c.compressor.Hints = c.hints(how)
+	return c.writePage(shape, how, c.summarize(distinct))
+}
+
+// encodeLevels starts a page with the buffered levels.
+func (c *chunkWriter) encodeLevels() pageShape {
 	c.plain = c.appendLevels(c.plain[:0], c.rep, c.lists)
 	repetitions := len(c.plain)
 	c.plain = c.appendLevels(c.plain, c.def, c.defined)
-	levels := len(c.plain)
-	how, distinct := c.encodeValues()
-	c.compressor.Hints = c.hints(how)
+	return pageShape{c.rows, c.count, c.count - c.values.Len, repetitions, len(c.plain)}
+}
 
+func (c *chunkWriter) writeUndecided(coded bool) error {
+	for _, p := range c.undecided {
+		how := meta.Plain
+		if c.plain = append(pool.Grow(c.plain[:0], len(p.encoded)+1), p.encoded...); coded {
+			c.plain, how = append(c.plain, 1), c.dictionaryEncoding() // the width of the indexes
+		}
+		if err := c.writePage(p.pageShape, how, summary{}); err != nil {
+			return err
+		}
+	}
+	c.undecided = nil
+	return nil
+}
+
+// writePage compresses the page in plain, and adds it to the chunk.
+func (c *chunkWriter) writePage(p pageShape, how meta.Encoding, s summary) error {
 	var (
 		header meta.PageHeader
 		err    error
 	)
-	nulls := c.count - c.values.Len
 	if c.compressesLevels() {
 		header.Type, header.Data = meta.DataPage, &meta.DataHeader{
-			Values: int32(c.count), Encoding: how, DefinitionEncoding: meta.RLE, RepetitionEncoding: meta.RLE,
+			Values: int32(p.count), Encoding: how, DefinitionEncoding: meta.RLE, RepetitionEncoding: meta.RLE,
 		}
-		c.compressor.Hints.Head = levels
+		c.compressor.Hints.Head = p.levels
 		if c.compressor.Codec.Kind != codec.None {
 			c.stored, err = c.compressWhole()
 		}
 	} else {
 		header.Type, header.DataV2 = meta.DataPageV2, &meta.DataHeaderV2{
-			Values: int32(c.count), Nulls: int32(nulls), Rows: int32(c.rows), Encoding: how,
-			DefinitionSize: int32(levels - repetitions), RepetitionSize: int32(repetitions), Compressed: new(bool),
+			Values: int32(p.count), Nulls: int32(p.nulls), Rows: int32(p.rows), Encoding: how,
+			DefinitionSize: int32(p.levels - p.repetitions), RepetitionSize: int32(p.repetitions), Compressed: new(bool),
 		}
-		c.stored = append(pool.Grow(c.stored[:0], levels), c.plain[:levels]...)
-		c.stored, *header.DataV2.Compressed, err = c.compressor.Compress(c.stored, c.plain[levels:])
+		c.stored = append(pool.Grow(c.stored[:0], p.levels), c.plain[:p.levels]...)
+		c.stored, *header.DataV2.Compressed, err = c.compressor.Compress(c.stored, c.plain[p.levels:])
 	}
 	if err != nil {
 		return err
@@ -158,13 +206,11 @@ func (c *chunkWriter) flush() error {
 		return err
 	}
 	c.done.locations = append(c.done.locations, meta.PageLocation{Offset: c.written, Size: int32(size), FirstRow: c.rowsDone})
-	c.done.column.Values += int64(c.count)
-	c.written, c.rowsDone = c.written+int64(size), c.rowsDone+int64(c.rows)
+	c.done.column.Values += int64(p.count)
+	c.written, c.rowsDone = c.written+int64(size), c.rowsDone+int64(p.rows)
 
-	s := c.summarize(distinct)
-	s.values, s.nulls = int64(c.values.Len), int64(nulls)
+	s.values, s.nulls = int64(p.count-p.nulls), int64(p.nulls)
 	c.summaries = append(c.summaries, s)
-	c.reset()
 	return nil
 }
 
@@ -178,18 +224,22 @@ func (c *chunkWriter) compressWhole() ([]byte, error) {
 }
 
 // encodeValues appends the buffered values to the page. It also returns values with the same bounds.
-func (c *chunkWriter) encodeValues() (meta.Encoding, *column.Buffer) {
-	if c.dictionary.intern(&c.pageBuffer, c.compressor.Codec) {
+func (c *chunkWriter) encodeValues(coded bool) (meta.Encoding, *column.Buffer) {
+	if coded {
 		c.plain = c.dictionary.appendIndexes(c.plain, c.compressor.CodesBytes())
-		if c.version2 {
-			return meta.RLEDictionary, c.dictionary.used(c.values)
-		}
-		return meta.PlainDictionary, c.dictionary.used(c.values)
+		return c.dictionaryEncoding(), c.dictionary.used(c.values)
 	}
 	c.addToBloom(c.values)
 	var how meta.Encoding
 	c.plain, how = c.appendDirect(c.plain)
 	return how, c.values
+}
+
+func (c *chunkWriter) dictionaryEncoding() meta.Encoding {
+	if c.version2 {
+		return meta.RLEDictionary
+	}
+	return meta.PlainDictionary
 }
 
 func (c *chunkWriter) addToBloom(values *column.Buffer) {
@@ -224,10 +274,10 @@ func (c *chunkWriter) seal(to *blocks, header *meta.PageHeader, body []byte, how
 	return size, nil
 }
 
-// finish adds the dictionary page, the statistics and the indexes.
+// finish adds the last pages, the dictionary, the statistics and the indexes.
 func (c *chunkWriter) finish() (err error) {
-	if c.hasEmptyDictionary() {
-		return errEmptyDictionary
+	if err := cmp.Or(c.flush(), c.writeUndecided(false)); err != nil {
+		return err
 	}
 	if entries := c.dictionary.entries(); entries != nil {
 		c.addToBloom(entries)

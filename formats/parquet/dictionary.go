@@ -29,7 +29,7 @@ const (
 // A dictionaryBuilder encodes a chunk's pages through a dictionary until that fills up, or a
 // sample shows that it will not pay. Later pages do without.
 type dictionaryBuilder struct {
-	groupRows int64
+	groupRows int64 // an estimate, unless the group came whole
 
 	interner       *columnar.Interner
 	closed, judged bool
@@ -60,6 +60,9 @@ func (b *dictionaryBuilder) free() {
 	pool.Put(b.indexes)
 }
 
+// isEmpty says whether the dictionary may yet be used, and has no entry so far.
+func (b *dictionaryBuilder) isEmpty() bool { return !b.closed && b.interner.Entries.Len == 0 }
+
 // entries is nil unless a page uses them.
 func (b *dictionaryBuilder) entries() *column.Buffer {
 	if !b.inUse {
@@ -82,7 +85,10 @@ func (b *dictionaryBuilder) intern(page *pageBuffer, c codec.Codec) bool {
 	if b.closed {
 		encoding.Truncate(b.interner.Entries, before)
 	}
-	b.inUse = b.inUse || !b.closed
+	if b.inUse = b.inUse || !b.closed; !b.inUse {
+		b.free()
+		*b = dictionaryBuilder{closed: true}
+	}
 	return !b.closed
 }
 
@@ -92,7 +98,7 @@ func (b *dictionaryBuilder) pays(page *pageBuffer, c codec.Codec) bool {
 	if sampled == 0 {
 		return false
 	}
-	total := sampled * float64(b.groupRows) / float64(page.rows)
+	total := sampled * max(float64(b.groupRows)/float64(page.rows), 1)
 	distinct := b.expectedEntries(sampled, total)
 	// Plain values in short runs, or in a pattern, compress better than their indexes do.
 	tryPlain := !page.version2 && c.Kind != codec.None && page.values.Len >= leastSample && entries.Len > page.values.Len/longRun

@@ -25,11 +25,15 @@ type rowSlice struct {
 	from, to int
 }
 
-// cutSegments divides a group's rows. A row larger than a page gets a segment to itself.
-func cutSegments(tables []column.View, paths []columnPath, pageSize int64, pageRows int) []segment {
-	segments, sizes := make([]segment, 1), make([]int64, len(paths))
-	for t := range tables {
-		for table, from := &tables[t], 0; from < table.Len; {
+// cutSegments divides more of a group's rows, starting in the last of the segments so far.
+// A row larger than a page gets a segment to itself.
+func cutSegments(segments []segment, tables []*column.View, paths []columnPath, pageSize int64, pageRows int) []segment {
+	sizes := make([]int64, len(paths))
+	for i := range paths {
+		sizes[i] = segments[len(segments)-1].sizeIn(&paths[i])
+	}
+	for _, table := range tables {
+		for from := 0; from < table.Len; {
 			last := &segments[len(segments)-1]
 			n := min(table.Len-from, pageRows-last.rows)
 			for i := range paths {

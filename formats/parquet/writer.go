@@ -2,8 +2,6 @@ package parquet
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -17,8 +15,6 @@ import (
 	"github.com/strata/strata/formats/parquet/internal/meta"
 	"github.com/strata/strata/formats/parquet/internal/thrift"
 	"github.com/strata/strata/internal/codec"
-	"github.com/strata/strata/internal/column"
-	"github.com/strata/strata/internal/parallel"
 	"github.com/strata/strata/internal/types"
 	"github.com/strata/strata/internal/version"
 )
@@ -153,19 +149,6 @@ func (u *unit) Size() (size int64) {
 		size += c.column.CompressedSize + int64(len(c.bloom))
 	}
 	return size
-}
-
-func (w *writer) Encode(ctx context.Context, group formats.Group) (formats.Unit, error) {
-	u := &unit{group.Rows(), make([]*encodedChunk, len(w.paths))}
-	return u, columnar.Encode(group, w.mapping, func(tables []column.View) error {
-		segments := cutSegments(tables, w.paths, w.opts.PageSize, w.opts.PageRows)
-		return parallel.Each(ctx, len(w.paths), w.opts.Threads, func(i int) (err error) {
-			if u.chunks[i], err = w.encodeChunk(ctx, &w.paths[i], segments, u.rows); err != nil {
-				return fmt.Errorf("column %q: %w", w.paths[i].name(), err)
-			}
-			return nil
-		})
-	})
 }
 
 func (w *writer) Append(encoded formats.Unit) error {

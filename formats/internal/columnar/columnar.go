@@ -4,6 +4,9 @@ package columnar
 
 import (
 	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/formats"
 	"github.com/strata/strata/formats/internal/typemap"
@@ -11,10 +14,16 @@ import (
 	"github.com/strata/strata/internal/column"
 )
 
-// Encode calls encode with a view of each of a group's batches, in the types that are stored.
-func Encode(group formats.Group, mapping *typemap.Mapping, encode func(tables []column.View) error) error {
-	tables, row := make([]column.View, len(group.Batches)), group.FirstRow
-	for i, batch := range group.Batches {
+// Lowered is batches in the types that are stored, and a view of each. It must be released.
+type Lowered struct {
+	Tables  []*column.View
+	batches []arrow.RecordBatch
+}
+
+// Add adds the batches of a group.
+func (l *Lowered) Add(group formats.Group, mapping *typemap.Mapping) error {
+	row := group.FirstRow
+	for _, batch := range group.Batches {
 		lowered, err := mapping.Lower(batch)
 		if err != nil {
 			if misfit, ok := errors.AsType[*cast.Error](err); ok {
@@ -22,11 +31,23 @@ func Encode(group formats.Group, mapping *typemap.Mapping, encode func(tables []
 			}
 			return err
 		}
-		defer lowered.Release()
-		tables[i], row = column.TableOf(lowered), row+batch.NumRows()
+		l.Tables, l.batches = append(l.Tables, new(column.TableOf(lowered))), append(l.batches, lowered)
+		row += batch.NumRows()
 	}
-	return encode(tables)
+	return nil
 }
+
+// KeepLast releases all but the last n batches.
+func (l *Lowered) KeepLast(n int) {
+	done := len(l.batches) - n
+	for _, batch := range l.batches[:done] {
+		batch.Release()
+	}
+	l.Tables, l.batches = slices.Delete(l.Tables, 0, done), slices.Delete(l.batches, 0, done)
+}
+
+// Release releases all the batches.
+func (l *Lowered) Release() { l.KeepLast(0) }
 
 // At returns a value of a Fixed or Bytes buffer.
 func At(b *column.Buffer, i int) []byte {
