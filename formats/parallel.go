@@ -57,42 +57,6 @@ func Decode(file File, budget Budget) Rows {
 	}, budget)
 }
 
-// RunTasks gives the batches of some tasks in order, within a quarter of the memory.
-func RunTasks(tasks iter.Seq2[Task, error], budget Budget) Rows {
-	// A task needs about this many batches' worth for the bytes that it reads and decompresses.
-	const working = 4
-	budget = budget.Share(4)
-	batches := int(budget.Memory / BatchSize)
-
-	// One more than the cores, since a task that has ended may have to wait for its predecessor.
-	width := max(min(budget.Threads+1, batches/(working+1)), 1)
-
-	// Running far ahead spoils the cache, and pays only when many cores wait on large splits.
-	backlog := max(min(batches/width-working, budget.Threads*budget.Threads, 4*budget.Threads), 1)
-
-	return func(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
-		running := make(chan struct{}, budget.Threads) // each holds pages, so no more start than can run
-		admitted := func(ctx context.Context) iter.Seq2[Task, error] {
-			return func(yield func(Task, error) bool) {
-				for task, err := range tasks {
-					select {
-					case running <- struct{}{}:
-					case <-ctx.Done():
-						return
-					}
-					if !yield(task, err) {
-						return
-					}
-				}
-			}
-		}
-		return parallel.FlatMap(ctx, width, backlog, admitted, func(ctx context.Context, task Task, emit func(arrow.RecordBatch) error) error {
-			defer func() { <-running }()
-			return task(ctx, emit)
-		})
-	}
-}
-
 // Encode writes rows in plain form, within half of the memory, and closes the encoder.
 // It tells appended the number of rows in each unit. An encoder that has the method Abilities gets groups to suit them.
 func Encode(ctx context.Context, rows Rows, e Encoder, budget Budget, appended func(rows int64)) error {

@@ -18,6 +18,8 @@ func (r *splitReader) request(c *conformer, rows formats.Selection) formats.Requ
 	req := formats.Request{Columns: c.columns, Rows: rows, Predicates: c.predicates}
 	if r.transience != nil {
 		req.BatchSize = transientBatchSize
+	} else if c == r.early {
+		req.BatchSize = 2 * transientBatchSize
 	}
 	if c.convert != nil || c.renamed != nil {
 		return req

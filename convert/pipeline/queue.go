@@ -32,7 +32,7 @@ func (q *Queue) Len() int { return len(q.entries) }
 
 // Push takes over a batch.
 func (q *Queue) Push(batch arrow.RecordBatch) (err error) {
-	e := queued{batch: batch, rows: batch.NumRows(), size: new(column.TableOf(batch)).Size() + column.ArrayOverhead*batch.NumCols()}
+	e := queued{batch: batch, rows: batch.NumRows(), size: column.Footprint(batch)}
 	if e.size > q.room {
 		defer batch.Release()
 		e.batch, e.size = nil, 0

@@ -107,7 +107,7 @@ func (g *groupWriter) keepsCoresBusy(table *column.View) bool {
 		largest, all = max(largest, size), all+size
 	}
 	if g.codec.Level == 0 && g.codec.Kind != codec.Gzip && g.codec.Kind != codec.Brotli {
-		all += all / 2 // beside a quick codec, reading the rows is a fair part of the work
+		all *= 2 // beside a quick codec, reading the rows is about half of the work
 	}
 	return largest*int64(parallel.Threads(g.opts.Threads)) <= all
 }

@@ -98,7 +98,10 @@ func expandZstd(dst, src []byte, limit int) ([]byte, error) {
 	case len(out) > limit:
 		return dst, ErrTooLarge
 	}
-	return append(pool.Grow(dst, len(out)), out...), nil // as a rule it is in place, and nothing moves
+	if isInPlace := len(out) > 0 && &out[0] == &spare(dst)[0]; isInPlace {
+		return dst[:len(dst)+len(out)], nil
+	}
+	return append(pool.Grow(dst, len(out)), out...), nil
 }
 
 var idleInflaters = sync.Pool{New: func() any { return new(inflate.Reader) }}

@@ -114,3 +114,24 @@ func (v *View) Size() int64 {
 
 // ArrayOverhead is about the memory that holding an array takes, beyond its values.
 const ArrayOverhead = 512
+
+// Footprint is about the memory that holding a batch takes, whatever its layout.
+func Footprint(batch arrow.RecordBatch) (size int64) {
+	for _, values := range batch.Columns() {
+		size += footprint(values.Data())
+	}
+	return size
+}
+
+func footprint(data arrow.ArrayData) int64 {
+	size := int64(ArrayOverhead)
+	for _, buffer := range data.Buffers() {
+		if buffer != nil {
+			size += int64(buffer.Len())
+		}
+	}
+	for _, child := range data.Children() {
+		size += footprint(child)
+	}
+	return size
+}

@@ -14,6 +14,7 @@ package pool
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -97,6 +98,19 @@ func move[T Plain](buf []T, capacity int) []T {
 func Resize[T Plain](buf []T, n int) []T {
 	return Grow(buf, n-len(buf))[:n]
 }
+
+// Zeros returns n zeros. It clears a piece at a time, since the collector must wait for each to end.
+func Zeros[T Plain](n int) []T {
+	const piece = 256 << 10
+	zeros := Resize[T](nil, n)
+	for bytes := range slices.Chunk(Bytes(zeros), piece) {
+		clearPiece(bytes)
+	}
+	return zeros
+}
+
+//go:noinline
+func clearPiece(bytes []byte) { clear(bytes) }
 
 // As views bytes as values of a type that holds no pointers.
 func As[T any](raw []byte) []T {

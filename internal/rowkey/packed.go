@@ -74,12 +74,13 @@ func (t *Table) assignPacked() {
 	var hashes [lookAhead]uint64
 	for first := 0; first < len(t.batch); first += lookAhead {
 		keys := t.batch[first:min(first+lookAhead, len(t.batch))]
-		slots, touched := t.slots, uint64(0)
+		slots := t.slots
 		for i, key := range keys {
 			hashes[i] = packedHash(key)
-			touched += slots[hashes[i]&uint64(len(slots)-1)]
 		}
-		t.touched += touched
+		if len(slots) > cachedSlots {
+			t.prefetch(hashes[:len(keys)], 0)
+		}
 		for i, key := range keys {
 			mask := uint64(len(slots) - 1)
 			at := hashes[i] & mask

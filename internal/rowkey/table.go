@@ -8,6 +8,7 @@ import (
 
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 )
 
 // A Table numbers distinct keys from zero, in the order that it meets them. The zero value is empty.
@@ -26,7 +27,6 @@ type Table struct {
 
 	batch, scratch []uint64
 	ids, fresh     []int32
-	touched        uint64 // keeps the compiler from dropping the loads of prefetch
 }
 
 var (
@@ -141,22 +141,23 @@ func (t *Table) assignWords(width int) {
 
 const (
 	cachedSlots = 1 << 13
-	lookAhead   = 64
+	lookAhead   = 128
 )
 
-// prefetch touches the slots and keys that some hashes lead to. With no branch to guess at, the
-// processor waits for all of them at once.
+// prefetch asks for the slots that some hashes lead to, and then for their keys, if those are of so many words.
 func (t *Table) prefetch(hashes []uint64, width int) {
-	if t.count == 0 {
+	var memory [lookAhead]int32
+	places, slots := memory[:len(hashes)], t.slots
+	for i, hash := range hashes {
+		places[i] = int32(hash & uint64(len(slots)-1))
+	}
+	if simd.Prefetch(slots, 8, places); width == 0 {
 		return
 	}
-	var ids [lookAhead]uint32
-	for i, hash := range hashes {
-		ids[i] = uint32(t.slots[hash&uint64(len(t.slots)-1)])
+	for i, place := range places {
+		places[i] = max(int32(slots[place]), 1) - 1
 	}
-	for _, id := range ids {
-		t.touched += t.words[int(max(id, 1)-1)*width]
-	}
+	simd.Prefetch(t.words, 8*width, places)
 }
 
 func (t *Table) assignBytes(encode Encoder, rows int) {
@@ -199,8 +200,7 @@ func (t *Table) makeRoom() {
 	}
 	old := t.slots
 	defer pool.Put(old)
-	t.slots = pool.Resize([]uint64(nil), max(2*len(old), 256))
-	clear(t.slots)
+	t.slots = pool.Zeros[uint64](max(2*len(old), 256))
 	mask := uint64(len(t.slots) - 1)
 	for _, slot := range old {
 		if slot == 0 {

@@ -190,29 +190,43 @@ func floatArithmetic(operator string, x, y value) value {
 	t := x.dataType()
 	isSingle, zeroIsNull := t.ID() == arrow.FLOAT32, operator == "//"
 	return &call{t: t, operands: []value{x, y}, monotonic: isMonotonic(operator, x, y), kernel: func(f *frame, out *vector, in []*vector) {
-		for row, a := range in[0].floats {
-			b := in[1].floats[row]
-			switch operator[0] {
-			case '+':
-				a += b
-			case '-':
-				a -= b
-			case '*':
-				a *= b
-			case '/':
-				a /= b
-				if b == 0 && zeroIsNull {
-					f.mark(out, row, null)
-				}
-			default:
-				a = math.Mod(a, b)
-			}
-			out.floats[row] = a
-			if isSingle {
-				out.floats[row] = float64(float32(a))
+		results := out.floats[:len(in[0].floats)]
+		combineFloats(results, operator[0], in[0].floats, in[1].floats)
+		for row := 0; zeroIsNull && row < len(results); row++ {
+			if in[1].floats[row] == 0 {
+				f.mark(out, row, null)
 			}
 		}
+		for row := 0; isSingle && row < len(results); row++ {
+			results[row] = float64(float32(results[row]))
+		}
 	}}
+}
+
+func combineFloats(dst []float64, operator byte, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	switch operator {
+	case '+':
+		for i := range dst {
+			dst[i] = a[i] + b[i]
+		}
+	case '-':
+		for i := range dst {
+			dst[i] = a[i] - b[i]
+		}
+	case '*':
+		for i := range dst {
+			dst[i] = a[i] * b[i]
+		}
+	case '/':
+		for i := range dst {
+			dst[i] = a[i] / b[i]
+		}
+	default:
+		for i := range dst {
+			dst[i] = math.Mod(a[i], b[i])
+		}
+	}
 }
 
 func (b *binder) negate(at place, sign string, x value) value {

@@ -165,6 +165,12 @@ func floatToFloat(to arrow.DataType) kernel {
 func exactToFloat(from, to arrow.DataType) kernel {
 	scale, isDouble := scaleOf(from), to.ID() == arrow.FLOAT64
 	return func(f *frame, out *vector, in []*vector) {
+		if scale == 0 && in[0].class == intClass && isDouble { // which cannot fail
+			for row, n := range in[0].ints[:len(out.floats)] {
+				out.floats[row] = float64(n)
+			}
+			return
+		}
 		for row := range out.floats {
 			var x float64
 			if scale == 0 && in[0].class == intClass {

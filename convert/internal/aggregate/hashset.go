@@ -85,8 +85,7 @@ func (s *hashSet) shift() int { return (bits.LeadingZeros64(uint64(len(s.slots))
 func (s *hashSet) grow() {
 	old := s.slots
 	defer pool.Put(old)
-	s.slots = pool.Resize([]uint64(nil), max(2*len(old), 4*sampledRows))
-	clear(s.slots)
+	s.slots = pool.Zeros[uint64](max(2*len(old), 4*sampledRows))
 	slots, mask, shift := s.slots, len(s.slots)-1, s.shift()
 	for _, slot := range old {
 		if slot == 0 {

@@ -112,7 +112,7 @@ func (r *router) admit(batch arrow.RecordBatch) (batches []arrow.RecordBatch) {
 	r.sample = append(r.sample, batch)
 	if !r.decided {
 		r.rows += batch.NumRows()
-		r.held += new(column.TableOf(batch)).Size() + column.ArrayOverhead*batch.NumCols()
+		r.held += column.Footprint(batch)
 		if r.rows < sampledRows && r.held < sortingRoom(r.budget) {
 			return nil
 		}

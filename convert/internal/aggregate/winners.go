@@ -166,7 +166,7 @@ func (w *Winners) Thin(rows pipeline.Rows, budget pipeline.Budget) pipeline.Rows
 			}
 			r.add(batch)
 			r.batches = append(r.batches, batch)
-			r.held += new(column.TableOf(batch)).Size() + column.ArrayOverhead*batch.NumCols()
+			r.held += column.Footprint(batch)
 			if r.held+r.size() <= room {
 				return nil
 			}

@@ -111,7 +111,8 @@ func (t top) reachingNth(ctx context.Context, among string) (condition string, e
 	if err != nil {
 		return "", err
 	}
-	nth := pipeline.Skip(order.First(pipeline.Decode(keys, t.budget), t.wanted, t.budget), t.wanted-1)
+	rows := formats.RunTasks(keys.TransientTasks(nil), keys.Widen(t.budget)) // small batches soon give a cutoff
+	nth := pipeline.Skip(order.First(rows, t.wanted, t.budget), t.wanted-1)
 	err = pipeline.Each(ctx, nth, func(batch arrow.RecordBatch) error {
 		defer batch.Release()
 		condition = t.reaching(batch.Column(0).Data())

@@ -55,7 +55,7 @@ func (p Passes) Join(ctx context.Context, req formats.Request, yield func(arrow.
 		own.BatchSize = min(max(perColumn*int64(len(own.Columns)), p.Room/int64(len(passes))/4), formats.BatchSize)
 		return p.Read(ctx, own, func(batch arrow.RecordBatch) (err error) {
 			next := waiting{batch: batch}
-			if held.Add(new(column.TableOf(batch)).Size()+column.ArrayOverhead*batch.NumCols()) > p.Room {
+			if held.Add(column.Footprint(batch)) > p.Room {
 				defer batch.Release()
 				next.batch = nil
 				next.at, err = disk.Add(batch)

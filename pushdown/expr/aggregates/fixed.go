@@ -20,7 +20,7 @@ func (s fixedStates) Take() arrow.ArrayData { return s.Finish() }
 
 // inCache cuts the rows into stretches, and yields each once the states of its groups are on their way to the cache.
 func (s fixedStates) inCache(ids []int32) iter.Seq2[int, int] {
-	const stretch = 16
+	const stretch = 64
 	return func(yield func(from, to int) bool) {
 		if len(s.Values) <= simd.Cached {
 			yield(0, len(ids))
