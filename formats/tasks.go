@@ -15,7 +15,7 @@ import (
 func RunTasks(tasks iter.Seq2[Task, error], budget Budget) Rows {
 	const (
 		working     = 4 * BatchSize // about what a task needs for the bytes that it reads and decompresses
-		mostBatches = 256           // that it gets ahead by, however small
+		mostBatches = 64            // that it gets ahead by, however small
 	)
 	budget = budget.Share(4)
 

@@ -175,7 +175,7 @@ func unresolved(err error) error {
 }
 
 // fill puts the column set's columns from a batch of the file's into their slots.
-func (c *conformer) fill(set *rowset, batch arrow.RecordBatch) (err error) {
+func (c *conformer) fill(set *rowset, batch arrow.RecordBatch, constants repeats) (err error) {
 	if c.renamed != nil {
 		if batch, err = cast.InOrder(batch, c.renamed); err != nil {
 			return err
@@ -191,7 +191,7 @@ func (c *conformer) fill(set *rowset, batch arrow.RecordBatch) (err error) {
 	for slot, path := range c.picks {
 		switch one := c.constants[path[0]]; {
 		case one != nil:
-			set.columns[slot] = repeat(one, set.rows)
+			set.columns[slot] = constants.repeat(one, set.rows)
 		case c.index != nil && path[0] == c.indexAt:
 			values := rangeValues(c.index, set.first, set.runs)
 			set.columns[slot], err = cast.To(values, c.needed.Field(path[0]).Type)

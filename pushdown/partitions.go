@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/strata/strata/formats/tables"
 	"github.com/strata/strata/internal/column"
@@ -75,4 +76,25 @@ func repeat(one arrow.ArrayData, rows int) arrow.ArrayData {
 	clear(zeros)
 	b.Gather(&view, zeros)
 	return b.Finish()
+}
+
+// Repeats hold a column of each constant, whose memory the batches of a split share. A file's name
+// in every row would otherwise take more than the rest of them.
+type repeats map[arrow.ArrayData]arrow.ArrayData
+
+func (r repeats) repeat(one arrow.ArrayData, rows int) arrow.ArrayData {
+	if one.NullN() > 0 || len(one.Children()) > 0 {
+		return repeat(one, rows)
+	}
+	if longest := r[one]; longest == nil || longest.Len() < rows {
+		column.Release([]arrow.ArrayData{longest})
+		r[one] = repeat(one, rows)
+	}
+	return array.NewData(one.DataType(), rows, r[one].Buffers(), nil, 0, 0)
+}
+
+func (r repeats) release() {
+	for _, longest := range r {
+		longest.Release()
+	}
 }

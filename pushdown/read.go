@@ -148,11 +148,13 @@ func (r *splitReader) read(ctx context.Context, c *conformer, rows formats.Selec
 	} else if len(rows) == 0 {
 		return nil
 	}
+	constants := repeats{}
+	defer constants.release()
 	return r.Read(ctx, r.request(c, rows), func(batch arrow.RecordBatch) error {
 		set := rowset{rows: int(batch.NumRows()), first: r.rowsBefore, columns: make([]arrow.ArrayData, len(r.scan.paths))}
 		set.runs, ahead = cutFirst(ahead, batch.NumRows())
 		set.inFile = func(row int) int64 { return plus(r.rowsBefore, numbersAt(set.runs, []int32{int32(row)})[0]) }
-		err := c.fill(&set, batch)
+		err := c.fill(&set, batch, constants)
 		if batch.Release(); err != nil || set.rows == 0 {
 			return err
 		}

@@ -81,7 +81,7 @@ func (f *file) readFooter() (err error) {
 	if f.footerAt = size - trailerSize - length; f.footerAt < int64(len(magic)) {
 		return formats.Corrupt("the footer claims %d of the file's %d bytes", length, size)
 	}
-	footer, err := formats.ReadMetadata(f.src, f.footerAt, length)
+	footer, err := columnar.ReadKept(f.src, f.footerAt, length)
 	if err != nil {
 		return err
 	}

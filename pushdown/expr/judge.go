@@ -111,11 +111,11 @@ func (v Verdict) and(other Verdict) Verdict {
 
 // Judge says what the evidence proves. When in doubt, it proves nothing.
 func (w *Filter) Judge(e Evidence) Verdict {
-	q := &pruner{e, map[value]span{}}
+	q := &pruner{e, map[value]*span{}}
 	verdict := w.root.judge(q)
 	for _, c := range w.Columns {
-		if s := q.spans[c]; s.mayBeNaN && s.isBounded() && !verdict.None() && !verdict.All() {
-			verdict = w.judgeApartFromNaN(verdict, e, c, s)
+		if s := q.spans[c]; s != nil && s.mayBeNaN && s.isBounded() && !verdict.None() && !verdict.All() {
+			verdict = w.judgeApartFromNaN(verdict, e, c, *s)
 		}
 	}
 	return verdict
@@ -129,10 +129,10 @@ func (w *Filter) judgeApartFromNaN(together Verdict, e Evidence, c *Column, s sp
 	nans.min, nans.max = math.Inf(1), math.Inf(1) // the narrowest span that holds NaN
 
 	e.Lacks = nil // it has been asked
-	verdict := w.root.judge(&pruner{e, map[value]span{c: numbers}})
+	verdict := w.root.judge(&pruner{e, map[value]*span{c: &numbers}})
 	switch {
 	case !verdict.None():
-	case w.root.judge(&pruner{e, map[value]span{c: nans}}).None():
+	case w.root.judge(&pruner{e, map[value]*span{c: &nans}}).None():
 		return verdict
 	default:
 		together.Cause, together.Column = MayBeNaN, c
@@ -145,14 +145,14 @@ func (w *Filter) judgeApartFromNaN(together Verdict, e Evidence, c *Column, s sp
 // unknown widens these, so a mistake in the safe direction only costs a read.
 type pruner struct {
 	Evidence
-	spans map[value]span
+	spans map[value]*span
 }
 
 func (q *pruner) span(v value) span {
 	s, known := q.spans[v]
 	if !known {
-		s = v.enclose(q)
+		s = new(v.enclose(q))
 		q.spans[v] = s
 	}
-	return s
+	return *s
 }

@@ -59,6 +59,7 @@ func (s *hashSet) add(keys []arrow.ArrayData, plain arrow.RecordBatch) []int32 {
 	}
 	slots, mask, shift := s.slots, len(s.slots)-1, s.shift()
 	s.fresh = s.fresh[:0]
+	const usualProbes = 6 // which often reach into the next line of the cache
 	var places [32]int32
 	for row, hash := range hashes {
 		if row%len(places) == 0 {
@@ -67,6 +68,7 @@ func (s *hashSet) add(keys []arrow.ArrayData, plain arrow.RecordBatch) []int32 {
 				places[i] = int32(hash >> shift)
 			}
 			simd.Prefetch(slots, 8, places[:len(ahead)])
+			simd.Prefetch(slots[usualProbes:], 8, places[:len(ahead)])
 		}
 		at := int(hash >> shift)
 		for slots[at] != 0 && ((slots[at]^hash)>>32 != 0 || !s.isKey(int(uint32(slots[at]))-1, first, &table, row)) {

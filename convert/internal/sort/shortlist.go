@@ -102,18 +102,21 @@ func (l *shortlist) sift(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 		return batch, nil
 	}
 	defer batch.Release()
-	keys := l.views(l.keysOf(batch))
-	rows := c.candidates(&keys[0])
+	rows := c.candidates(&l.views(l.keysOf(batch))[0])
 	defer pool.Put(rows)
 	if len(rows) == 0 {
 		return nil, nil
 	}
+	if 2*len(rows) < int(batch.NumRows()) { // an encoder has a cost for every row
+		batch = column.Gather(batch, rows)
+		defer batch.Release()
+	}
 	var key []byte
-	encode, before := rowkey.NewEncoder(keys, l.descending), rows[:0]
-	for _, row := range rows {
-		key = encode(key[:0], int(row))
+	encode, before := rowkey.NewEncoder(l.views(l.keysOf(batch)), l.descending), rows[:0]
+	for row := range int(batch.NumRows()) {
+		key = encode(key[:0], row)
 		if bytes.Compare(key, c.key) < 0 {
-			before = append(before, row)
+			before = append(before, int32(row))
 		}
 	}
 	return column.Gather(batch, before), nil

@@ -23,6 +23,14 @@ func Preload(src formats.Source, offset, length int64) (formats.Source, error) {
 	return &preloaded{src, offset, bytes}, err
 }
 
+// ReadKept is [formats.ReadMetadata] for bytes that nobody changes. If they were preloaded, it makes no copy.
+func ReadKept(src formats.Source, offset, length int64) ([]byte, error) {
+	if p, ok := src.(*preloaded); ok && offset >= p.offset && length >= 0 && length <= int64(len(p.bytes))-(offset-p.offset) {
+		return p.bytes[offset-p.offset:][:length:length], nil
+	}
+	return formats.ReadMetadata(src, offset, length)
+}
+
 type preloaded struct {
 	formats.Source
 	offset int64

@@ -48,7 +48,7 @@ type Hints struct {
 	// Head is how many bytes at the start are unlike the rest, and so do better with codes of their own.
 	Head int
 
-	// Stride, if not zero, is the size of each record after the head. They probably begin with the same four bytes.
+	// Stride, if not zero, is the size of each string after the head, with the four bytes of its length before it.
 	Stride int
 }
 
@@ -64,11 +64,7 @@ func (h Hints) cut(from, size int) int {
 // AppendCoded appends a frame that holds src, with no search. The only repeats that it takes are the high
 // bytes of 64-bit integers, and those that a stride points to. It grows dst through package pool.
 func (h Hints) AppendCoded(dst, src []byte) []byte {
-	if h.Stride > 0 {
-		return h.appendStrided(dst, src)
-	}
-	if low := lowBytes(src); low > 0 {
-		c := &integerCoder{src: src, low: low}
+	if c := h.recordsIn(src); c != nil {
 		defer func() { pool.Put(c.literals) }()
 		return appendBlocks(dst, src, c.cut, c.appendBlock)
 	}
