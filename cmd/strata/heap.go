@@ -19,7 +19,7 @@ const garbageRoom = 40 << 20
 // peaks a fifth higher, and a selective filter takes twice the CPU time.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" {
-		const first = 1600 // per cent of the runtime's least heap of 4 MB
+		const first = 2400 // per cent of the runtime's least heap of 4 MB
 		collectAfter(first)
 	}
 }

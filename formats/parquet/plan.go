@@ -11,7 +11,7 @@ import (
 
 // The columns of a scan share these allowances, each getting between the least and the most.
 const (
-	readAheadTotal, leastReadAhead, mostReadAhead = 8 << 20, 4 << 10, 256 << 10 // bytes
+	readAheadTotal, leastReadAhead, mostReadAhead = 8 << 20, 4 << 10, 1 << 20 // bytes
 	windowTotal, leastWindow, mostWindow          = 1 << 19, 256, 4096        // levels
 
 	mergedRead = 4 << 20 // the most that one read for several columns takes

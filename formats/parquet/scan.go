@@ -120,7 +120,7 @@ func (s *scan) run(ctx context.Context, rows formats.Selection, emit func() erro
 	if rows = rows.Within(s.group.Rows); len(rows) == 0 {
 		return nil
 	}
-	s.budget = columnar.BatchSize(cmp.Or(s.budget, formats.BatchSize), len(s.cursors))
+	s.budget = columnar.BatchSize(cmp.Or(s.budget, s.group.file.batchSize(len(s.cursors))), len(s.cursors))
 	if err := s.plan(rows); err != nil {
 		return err
 	}
@@ -158,6 +158,12 @@ func (s *scan) run(ctx context.Context, rows formats.Selection, emit func() erro
 		}
 	}
 	return flush()
+}
+
+// batchSize gives each column of a wide table enough rows to repay an array, if memory allows.
+func (f *file) batchSize(columns int) int64 {
+	const perColumn, largest = 16 << 10, 4 * formats.BatchSize
+	return max(formats.BatchSize, min(perColumn*int64(columns), largest, f.memory/256))
 }
 
 // begin opens every cursor's first page in parallel. When few rows are wanted, fetching and decoding

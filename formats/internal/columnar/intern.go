@@ -38,7 +38,7 @@ func NewInterner(entries *column.Buffer, limit int, values int64) *Interner {
 }
 
 func (in *Interner) startHashing() {
-	in.resize(4 << bits.Len(uint(max(int(min(in.expected, 1023)), in.Entries.Len))))
+	in.resize(4 << bits.Len(uint(max(int(min(in.expected, 2047)), in.Entries.Len))))
 }
 
 // Free gives the interner's memory back to the pool, with its entries.
@@ -96,38 +96,42 @@ func prefetchWords[T int32 | int64](in *Interner, places []int32, values []T) {
 	simd.Prefetch(in.Entries.Values, in.Entries.Width, places)
 }
 
+// hashWords makes room for every value to be new, so that its loop calls nothing.
 func hashWords[T int32 | int64](in *Interner, indexes []int32, values []T) bool {
-	for done := 0; ; done++ {
-		known, slot := findWords(in, indexes[done:], values[done:])
-		if done += known; done == len(values) {
-			return true
-		}
-		if !in.admits(hashWord(uint64(values[done])), slot, in.Entries.Width) {
-			return false
-		}
-		indexes[done] = int32(in.Entries.Len)
-		column.Push(in.Entries, values[done])
-		in.occupy(slot)
+	e := in.Entries
+	for 2*(e.Len+len(values)) > len(in.slots) {
+		in.resize(4 * len(in.slots))
 	}
+	e.Values = pool.Grow(e.Values, len(values)*e.Width)
+	most := max(min(e.Len+len(values), in.limit/e.Width), e.Len)
+	entries, fit := placeWords(in.slots, in.shift, pool.As[T](e.Values)[:e.Len:most], indexes, values)
+	e.Values, e.Len = e.Values[:entries*e.Width], entries
+	in.keepSparse()
+	return fit
 }
 
-// findWords looks values up until it meets a new one, and returns how many it found and the free slot.
-func findWords[T int32 | int64](in *Interner, indexes []int32, values []T) (found int, free uint64) {
-	slots, entries, shift := in.slots, pool.As[T](in.Entries.Values), in.shift&63
+// placeWords appends the values that are new to the entries, within their capacity, and returns how many there are then.
+func placeWords[T int32 | int64](slots []int32, shift uint, entries []T, indexes []int32, values []T) (count int, fit bool) {
 	indexes = indexes[:len(values)]
 	for i, value := range values {
-		for slot := hashWord(uint64(value)) >> shift; ; slot = (slot + 1) & uint64(len(slots)-1) {
-			index := slots[slot] - 1
+		first := hashWord(uint64(value)) >> (shift & 63)
+		for probe := first; ; probe++ {
+			slot := &slots[probe&uint64(len(slots)-1)]
+			index := *slot - 1
 			if uint(index) >= uint(len(entries)) {
-				return i, slot
+				if index = int32(len(entries)); len(entries) == cap(entries) || probe-first >= longestProbe {
+					return len(entries), false
+				}
+				entries, *slot = entries[:index+1], index+1
+				entries[index] = value
+			} else if entries[index] != value {
+				continue
 			}
-			if entries[index] == value {
-				indexes[i] = index
-				break
-			}
+			indexes[i] = index
+			break
 		}
 	}
-	return len(values), 0
+	return len(entries), true
 }
 
 // admits says whether an entry of that size may go in a free slot.
@@ -140,11 +144,13 @@ func (in *Interner) hasRoom(size int) bool {
 	return len(in.Entries.Values)+4*len(in.Entries.Offsets)+size <= in.limit
 }
 
-// occupy puts the last entry in a free slot. The table stays sparse, since every collision is a
-// branch that the processor cannot foresee.
-func (in *Interner) occupy(slot uint64) {
-	in.slots[slot] = int32(in.Entries.Len)
-	if 4*in.Entries.Len > len(in.slots) {
+// keepSparse grows the table early, since every collision is a branch that the processor cannot foresee.
+func (in *Interner) keepSparse() {
+	switch {
+	case 4*in.Entries.Len <= len(in.slots):
+	case in.isLarge(): // room now costs misses too
+		in.resize(2 * len(in.slots))
+	default:
 		in.resize(4 * len(in.slots))
 	}
 }

@@ -204,6 +204,7 @@ func (in *Interner) add(k key, value []byte, slot uint64) bool {
 	} else {
 		copy(in.Entries.ExtendBytes(1, len(value)), value)
 	}
-	in.occupy(slot)
+	in.slots[slot] = int32(in.Entries.Len)
+	in.keepSparse()
 	return true
 }

@@ -118,7 +118,8 @@ func (p *plainArrays) Read(dst *column.Buffer, n int) error {
 		return errShort
 	}
 	for ends := dst.ExtendOffsets(n); ; ends = ends[1:] {
-		if ends = ends[p.readShort(dst, ends):]; len(ends) == 0 {
+		ends = ends[p.readShort(dst, ends):]
+		if ends = ends[p.readLong(dst, ends):]; len(ends) == 0 {
 			return nil
 		}
 		if err := p.readOne(dst); err != nil {
@@ -152,6 +153,21 @@ func (p *plainArrays) readShort(dst *column.Buffer, ends []int32) (read int) {
 		ends[read] = int32(used)
 	}
 	p.rest, dst.Values = p.rest[at:], dst.Values[:used]
+	return read
+}
+
+// readLong reads values for as long as they are not short, are all there, and have room.
+func (p *plainArrays) readLong(dst *column.Buffer, ends []int32) (read int) {
+	src, values := p.rest, dst.Values
+	for ; read < len(ends) && len(src) >= 4; read++ {
+		size := uint(binary.LittleEndian.Uint32(src))
+		if size <= short || size > uint(min(len(src)-4, cap(values)-len(values))) {
+			break
+		}
+		values, src = append(values, src[4:4+size]...), src[4+size:]
+		ends[read] = int32(len(values))
+	}
+	p.rest, dst.Values = src, values
 	return read
 }
 

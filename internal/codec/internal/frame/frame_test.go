@@ -91,6 +91,23 @@ func TestHashesOfOneLength(t *testing.T) {
 	}
 }
 
+func TestStringsOfEveryLength(t *testing.T) {
+	r := rand.New(rand.NewPCG(17, 18))
+	for length := range longestRecord + 8 {
+		src := skewed(r, r.IntN(700), 200, 1)
+		hints := Hints{Head: len(src), Stride: lengthSize + length}
+		for range r.IntN(1 << (7 + length%7)) {
+			src = append(binary.LittleEndian.AppendUint32(src, uint32(length)), skewed(r, length, 1<<(length%9), 1)...)
+		}
+		if length%3 == 0 && len(src) > 0 { // the hint may be wrong
+			src[r.IntN(len(src))]++
+		}
+		if got, err := library.DecodeAll(hints.AppendCoded(nil, src), nil); err != nil || !bytes.Equal(got, src) {
+			t.Fatalf("%d bytes of strings of %d came back as %d: %v", len(src), length, len(got), err)
+		}
+	}
+}
+
 func FuzzFrames(f *testing.F) {
 	f.Add(copies(rand.New(rand.NewPCG(1, 1)), 500, 4, 6), uint8(1))
 	f.Fuzz(func(t *testing.T, src []byte, times uint8) { expectFrames(t, bytes.Repeat(src, int(times))) })
