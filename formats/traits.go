@@ -10,6 +10,10 @@ type Traits struct {
 	// Codecs are the usual ones, the default first.
 	Codecs []string
 
+	// PageSize and PageRows are the defaults of those WriteOptions, and DictionarySize the most bytes
+	// that a column's dictionary takes in a group. Each is zero where the format has no such limit.
+	PageSize, PageRows, DictionarySize int64
+
 	// Variant marks another spelling of a format, which a comparison leaves out unless it is asked for.
 	Variant bool
 }

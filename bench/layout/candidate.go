@@ -9,6 +9,8 @@ import (
 
 	"github.com/strata/strata/convert"
 	"github.com/strata/strata/formats"
+	"github.com/strata/strata/formats/orc"
+	"github.com/strata/strata/formats/parquet"
 	"github.com/strata/strata/internal/command"
 	"github.com/strata/strata/internal/draw"
 	"github.com/strata/strata/internal/words"
@@ -35,13 +37,13 @@ type Layout struct {
 type target struct {
 	groupOption, groupNoun, pageNoun string
 
-	pageSize, pageRows int64
-	sizeEndsPage       bool // a smaller page has fewer rows; in ORC it is only less to decompress
+	*formats.Traits
+	sizeEndsPage bool // a smaller page has fewer rows; in ORC it is only less to decompress
 }
 
 var targets = map[string]target{
-	"parquet": {"{GroupSize}", "row groups", "pages", 1 << 20, 8192, true},
-	"orc":     {"{StripeSize}", "stripes", "blocks", 64 << 10, 10_000, false},
+	"parquet": {"{GroupSize}", "row groups", "pages", &parquet.Format.Traits, true},
+	"orc":     {"{StripeSize}", "stripes", "blocks", &orc.Format.Traits, false},
 }
 
 // Formats lists the formats that are tried.

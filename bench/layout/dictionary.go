@@ -8,9 +8,6 @@ import (
 	"github.com/strata/strata/formats"
 )
 
-// largestDictionary is about the most bytes that the writer of Parquet lets one take.
-const largestDictionary = 2 << 20
-
 // seen is how many of some equally common values occur in so many rows.
 func seen(variety, rows float64) float64 { return -variety * math.Expm1(-rows/variety) }
 
@@ -41,7 +38,7 @@ func (m model) missingDictionary(chunk *formats.Node, rows float64) (bytes, shri
 	realRows, perValue := rows/m.fraction, float64(chunk.Length)/rows
 	entries := seen(variety, realRows)
 	perIndex := math.Log2(entries+1) / 8
-	if bytes = entries * perValue; bytes > largestDictionary {
+	if bytes = entries * perValue; bytes > float64(targets["parquet"].DictionarySize) {
 		return 0, 1
 	}
 	// The writer judges by one page, so near a tie it gives some groups a dictionary and not others.

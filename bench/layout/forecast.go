@@ -37,12 +37,12 @@ const (
 // scale shrinks the sizes of an output, and returns the model that it is then.
 func (sp *space) scale(out *convert.Output, fraction float64) model {
 	t := targets[out.Format]
-	size, rows := float64(cmp.Or(out.PageSize, t.pageSize)), float64(t.pageRows)
+	size, rows := float64(cmp.Or(out.PageSize, t.PageSize)), float64(t.PageRows)
 	if t.sizeEndsPage {
 		rows = min(rows, size/sp.widest)
 	}
 	m := model{fraction, min(max(fraction, leastModelRows/rows), 1), sp.variety}
-	out.PageSize, out.PageRows = int64(max(size*m.pageScale, leastModelPage)), int(float64(t.pageRows)*m.pageScale)
+	out.PageSize, out.PageRows = int64(max(size*m.pageScale, leastModelPage)), int(float64(t.PageRows)*m.pageScale)
 	out.GroupSize = int64(math.Ceil(float64(cmp.Or(out.GroupSize, formats.DefaultGroupSize)) * fraction))
 	if out.Partition.Template != "" {
 		out.Partition.TargetSize = int64(math.Ceil(partition.DefaultTargetSize * fraction))

@@ -75,9 +75,9 @@ func (sp *space) withPages(l Layout, size int64) Layout {
 func (sp *space) fullPage(format string) int64 {
 	t := targets[format]
 	if t.sizeEndsPage {
-		return min(t.pageSize, powerOfTwo(int64(float64(t.pageRows)*sp.widest)))
+		return min(t.PageSize, powerOfTwo(int64(float64(t.PageRows)*sp.widest)))
 	}
-	return t.pageSize
+	return t.PageSize
 }
 
 // powerOfTwo rounds up.

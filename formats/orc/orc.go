@@ -39,7 +39,8 @@ var Format = formats.Format{
 	Unitless:   func(arrow.Field) bool { return true },
 	Traits: formats.Traits{
 		Arrangement: formats.Hybrid, Nests: true, Evolution: "by name", Pushdown: "columns, rows",
-		Codecs: []string{"zstd", "zlib", "snappy"},
+		Codecs:   []string{"zstd", "zlib", "snappy"},
+		PageSize: blockSize, PageRows: rowIndexStride,
 	},
 }
 

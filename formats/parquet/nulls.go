@@ -3,10 +3,10 @@ package parquet
 import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
-	"github.com/strata/strata/formats/internal/columnar"
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
+	"github.com/strata/strata/internal/simd"
 )
 
 // isFlat says whether the column's definition levels are its validity: 1 for a value, and 0 for a null.
@@ -31,9 +31,12 @@ func (d *pageBuffer) appendPresent(v *column.View, from, to int) error {
 	if v.Valid == nil {
 		return d.appendValues(v, from, to)
 	}
-	d.kept = columnar.SetBits(d.kept, v.Valid, from, to)
+	d.kept = v.ValueRows(d.kept, from, to-from)
 	b, first := d.values, d.values.Len
 	if isAsStored := v.Width == b.Width; isAsStored && (b.Width == 4 || b.Width == 8) {
+		if len(d.kept) < (to-from)/4 { // too far apart for the processor to foresee
+			simd.Prefetch(v.Values[from*b.Width:], b.Width, d.kept)
+		}
 		pick(b.ExtendBytes(len(d.kept), len(d.kept)*b.Width), v.Values[from*b.Width:], b.Width, d.kept)
 		return nil
 	}
@@ -55,21 +58,14 @@ func (d *pageBuffer) appendPresent(v *column.View, from, to int) error {
 func pick(dst, src []byte, width int, places []int32) {
 	switch width {
 	case 1:
-		pickAs(dst, src, places)
+		simd.Gather(dst, src, places)
 	case 4:
-		pickAs(pool.As[uint32](dst), pool.As[uint32](src), places)
+		simd.Gather(pool.As[uint32](dst), pool.As[uint32](src), places)
 	case 8:
-		pickAs(pool.As[uint64](dst), pool.As[uint64](src), places)
+		simd.Gather(pool.As[uint64](dst), pool.As[uint64](src), places)
 	default:
 		for i, place := range places {
 			copy(dst[i*width:][:width], src[int(place)*width:])
 		}
-	}
-}
-
-func pickAs[T any](dst, src []T, places []int32) {
-	dst = dst[:len(places)]
-	for i, place := range places {
-		dst[i] = src[place]
 	}
 }

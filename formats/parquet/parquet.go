@@ -40,6 +40,7 @@ var Format = formats.Format{
 	Unitless:   isInt96,
 	Traits: formats.Traits{
 		Arrangement: formats.Hybrid, Nests: true, Evolution: "by name", Pushdown: "columns, rows",
-		Codecs: []string{"zstd", "snappy", "gzip"},
+		Codecs:   []string{"zstd", "snappy", "gzip"},
+		PageSize: defaultPageSize, PageRows: mostPageRows, DictionarySize: largestDictionary,
 	},
 }

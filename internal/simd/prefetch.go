@@ -17,7 +17,7 @@ func Prefetch[T any](table []T, size int, places []int32) {
 // Stretch is how many places to prefetch at a time: enough to keep memory busy, and few enough to stay in cache.
 const Stretch = 256
 
-// Gather fills dst with the entries of a table at some places.
+// Gather fills dst with the entries of a table at some places. If those ascend, dst may be the table.
 func Gather[T any](dst, table []T, places []int32) {
 	size := int(unsafe.Sizeof(table[0]))
 	if len(table)*size < Cached/2 {

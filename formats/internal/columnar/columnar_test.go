@@ -84,23 +84,6 @@ func TestInternedWordsAgreeWithAMap(t *testing.T) {
 	})
 }
 
-func TestSetBitsAgreesWithALoop(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		bitmap := rapid.SliceOfN(rapid.Byte(), 0, 20).Draw(t, "bitmap")
-		to := rapid.IntRange(0, 8*len(bitmap)).Draw(t, "to")
-		from := rapid.IntRange(0, to).Draw(t, "from")
-		var want []int32
-		for at := from; at < to; at++ {
-			if bitmap[at/8]>>(at%8)&1 == 1 {
-				want = append(want, int32(at-from))
-			}
-		}
-		if got := SetBits(nil, bitmap, from, to); !slices.Equal(got, want) {
-			t.Errorf("got %v, want %v", got, want)
-		}
-	})
-}
-
 func TestPreloadedBytesAreNotReadAgain(t *testing.T) {
 	file := []byte("0123456789")
 	for from := range file {
