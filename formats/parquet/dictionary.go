@@ -60,6 +60,13 @@ func (b *dictionaryBuilder) free() {
 	pool.Put(b.indexes)
 }
 
+func (b *dictionaryBuilder) size() int64 {
+	if b.closed {
+		return 0
+	}
+	return b.interner.Size()
+}
+
 // isEmpty says whether the dictionary may yet be used, and has no entry so far.
 func (b *dictionaryBuilder) isEmpty() bool { return !b.closed && b.interner.Entries.Len == 0 }
 

@@ -95,21 +95,23 @@ func (g *groupWriter) judge(firstRow int64) {
 	if left := g.opts.ExpectedRows - firstRow; left >= g.done.rows {
 		g.expected = min(g.expected, left)
 	}
-	const perColumn = 64 << 10 // the least that a writer holds
-	g.isEager = int64(len(g.paths)) <= g.opts.GroupSize/perColumn && g.keepsCoresBusy(g.waiting.Tables[0])
+	const perColumn = 512 << 10 // with less, even the first part could leave writers that outweigh the group
+	g.isEager = !g.hasLargeDictionaries.Load() && int64(len(g.paths)) <= g.opts.GroupSize/perColumn && g.keepsCoresBusy(g.waiting.Tables[0])
 }
 
-// keepsCoresBusy says whether the work on the largest column is no more than one core's share.
+// keepsCoresBusy says whether the work on the largest column is no more than one core's share. Beside
+// a quick codec, reading the rows is about half of the work, and fills the gaps between parts.
 func (g *groupWriter) keepsCoresBusy(table *column.View) bool {
+	threads := int64(parallel.Threads(g.opts.Threads))
+	if g.codec.Level != 0 || g.codec.Kind == codec.Gzip || g.codec.Kind == codec.Brotli {
+		return threads == 1
+	}
 	var largest, all int64
 	for i := range g.paths {
 		size := g.paths[i].sizeOf(table, 0, table.Len)
 		largest, all = max(largest, size), all+size
 	}
-	if g.codec.Level == 0 && g.codec.Kind != codec.Gzip && g.codec.Kind != codec.Brotli {
-		all *= 2 // beside a quick codec, reading the rows is about half of the work
-	}
-	return largest*int64(parallel.Threads(g.opts.Threads)) <= all
+	return largest*threads <= 2*all
 }
 
 // advance encodes the segments that are complete.
@@ -118,10 +120,21 @@ func (g *groupWriter) advance(ctx context.Context) error {
 	if len(complete) == 0 {
 		return nil
 	}
-	err := g.eachChunk(ctx, func(i int) error { return g.chunks[i].addSegments(ctx, complete) })
+	if err := g.eachChunk(ctx, func(i int) error { return g.chunks[i].addSegments(ctx, complete) }); err != nil {
+		return err
+	}
 	g.segments = []segment{last}
 	g.waiting.KeepLast(len(last.slices))
-	return err
+
+	var tables int64
+	for _, c := range g.chunks {
+		tables += c.dictionary.size()
+	}
+	if tables > g.opts.GroupSize/2 { // every part would have to bring them all back into cache
+		g.isEager = false
+		g.hasLargeDictionaries.Store(true)
+	}
+	return nil
 }
 
 func (g *groupWriter) finish(ctx context.Context) (formats.Unit, error) {

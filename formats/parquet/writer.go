@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -41,6 +42,8 @@ type writer struct {
 	mapping *typemap.Mapping
 	root    *node
 	paths   []columnPath // one for each leaf
+
+	hasLargeDictionaries atomic.Bool // a group has shown it
 
 	out    columnar.Output
 	footer meta.File // without its row groups

@@ -41,6 +41,9 @@ func (in *Interner) startHashing() {
 	in.resize(4 << bits.Len(uint(max(int(min(in.expected, 2047)), in.Entries.Len))))
 }
 
+// Size is the memory that the entries and their table take.
+func (in *Interner) Size() int64 { return in.Entries.Size() + int64(4*len(in.slots)+8*len(in.keys)) }
+
 // Free gives the interner's memory back to the pool, with its entries.
 func (in *Interner) Free() {
 	pool.Put(in.slots)
