@@ -194,6 +194,7 @@ func runToFile(ctx context.Context, in Input, out Output, dst *destination) (Rep
 	defer j.close()
 	j.opts.Read.Once = true
 	j.opts.Read.KeepShredding = !dst.format.InfersTypes && out.NewEncoder == nil && dst.existing == nil && !out.Verify && in.onlyCopiesValues()
+	j.wantsCodes = dst.format.TakesCodes && out.NewEncoder == nil && !out.Verify && !out.Copy
 	dst.expect(j)
 	if err := j.open(ctx, out.Path); err != nil {
 		return Report{}, err

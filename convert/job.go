@@ -26,6 +26,8 @@ type job struct {
 	table   *pushdown.Table
 	rejects *rejects // nil unless asked for
 	meter   *meter
+
+	wantsCodes bool // whoever takes the rows can use a file's dictionary codes
 }
 
 // TableOptions returns the options that the input's table is opened with.

@@ -27,6 +27,7 @@ func (j *job) attempt(ctx context.Context, final bool, use func(result) error) e
 	if err != nil {
 		return err
 	}
+	q.Coded = j.wantsCodes && j.steps.KeepsCodes()
 	planned := false
 	j.meter.begin("checking types", j.table.Bytes(), formats.Unknown)
 	err = j.table.Run(ctx, q, final, func(scan *pushdown.Scan) error {

@@ -89,6 +89,7 @@ type Abilities struct {
 	SyncMarkers     bool // a marker ends each group, so that a file keeps to any Segment
 	HasFooter       bool // its footer says where each column lies, so its splits heed Request.Announce
 	CopiesGroups    bool // a group can go from one file to another without being decoded
+	TakesCodes      bool // its encoder takes the coded columns that a Request may allow
 	OmitsNulls      bool // a run of nulls takes next to no room, in the file or while it is encoded
 	KeepsCategories bool // it stores a column's Categories
 	KeepsMetadata   bool // it stores the keys and values of a schema's metadata

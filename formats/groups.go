@@ -54,7 +54,7 @@ func groups(rows Rows, e Encoder) func(context.Context) iter.Seq2[gathered, erro
 			}
 			for batch, err := range batches {
 				if err != nil {
-					g.endParts()
+					g.endParts() // the rows so far make a short group, and the error follows it
 					yield(gathered{}, err)
 					return
 				}

@@ -69,7 +69,7 @@ func Encode(ctx context.Context, rows Rows, e Encoder, budget Budget, appended f
 	}
 	width = max(min(width, int((budget.Memory-cost/2)/cost)), 1)
 
-	if _, takesParts := e.(PartEncoder); takesParts {
+	if _, takesParts := e.(PartEncoder); takesParts && e.GroupSize() > partSize {
 		width++ // the group that gathers is then among them
 	}
 

@@ -28,7 +28,7 @@ func sizeOf(batch arrow.RecordBatch, omitsNulls bool) (bytes int64, shared int) 
 			nulls[data] = true
 		}
 		view := column.ViewOf(data)
-		bytes += view.Size()
+		bytes += view.Size() + view.CodedBytes()
 	}
 	return bytes + (batch.NumRows()+7)/8, shared
 }
@@ -70,6 +70,9 @@ func joinSparse(batches iter.Seq2[arrow.RecordBatch, error]) iter.Seq2[arrow.Rec
 func joined(batches []arrow.RecordBatch) arrow.RecordBatch {
 	if len(batches) == 1 {
 		return batches[0]
+	}
+	for i, batch := range batches {
+		batches[i] = column.ExpandAll(batch)
 	}
 	schema := batches[0].Schema()
 	table := column.NewTable(schema)

@@ -13,6 +13,25 @@ import (
 // A string column is read as codes into its dictionary for a caller that takes codes, or so that a
 // predicate is asked once for each entry. The rows that pass are then the only ones to be expanded.
 
+// codedSlots returns those that no expression reads, and whose outputs may all be coded.
+func (s *Scan) codedSlots(mayBeCoded func(output int) bool) (slots []int) {
+	needsPlain := make([]bool, len(s.paths))
+	for i, o := range s.outputs {
+		if o.derived == nil && !mayBeCoded(i) {
+			needsPlain[o.slot] = true
+		}
+	}
+	for _, slot := range s.inputs { // of expressions
+		needsPlain[slot] = true
+	}
+	for slot, needs := range needsPlain {
+		if !needs && s.view.rounds == nil {
+			slots = append(slots, slot)
+		}
+	}
+	return slots
+}
+
 // request asks the split for some rows of a conformer's columns.
 func (r *splitReader) request(c *conformer, rows formats.Selection) formats.Request {
 	req := formats.Request{Columns: c.columns, Rows: rows, Predicates: c.predicates}
@@ -29,10 +48,12 @@ func (r *splitReader) request(c *conformer, rows formats.Selection) formats.Requ
 			req.Coded = append(req.Coded, c.in.file.Schema().FieldIndices(c.needed.Field(path[0]).Name)...)
 		}
 	}
+	coded := r.scan.coded
 	if r.transience != nil {
-		for _, slot := range r.transience.coded {
-			allow(slot)
-		}
+		coded = r.transience.coded
+	}
+	for _, slot := range coded {
+		allow(slot)
 	}
 	if c == r.early {
 		for tested := range r.scan.filter.Predicates {

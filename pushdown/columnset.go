@@ -190,6 +190,8 @@ func (c *conformer) fill(set *rowset, batch arrow.RecordBatch, constants repeats
 	}
 	for slot, path := range c.picks {
 		switch one := c.constants[path[0]]; {
+		case one != nil && one.DataType().ID() == arrow.STRING && one.NullN() == 0 && slices.Contains(c.scan.coded, slot):
+			set.columns[slot] = repeatCoded(one, set.rows)
 		case one != nil:
 			set.columns[slot] = constants.repeat(one, set.rows)
 		case c.index != nil && path[0] == c.indexAt:

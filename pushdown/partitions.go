@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/strata/strata/formats/tables"
 	"github.com/strata/strata/internal/column"
@@ -78,8 +79,8 @@ func repeat(one arrow.ArrayData, rows int) arrow.ArrayData {
 	return b.Finish()
 }
 
-// Repeats hold a column of each constant, whose memory the batches of a split share. A file's name
-// in every row would otherwise take more than the rest of them.
+// repeats has a column of each constant, whose memory the batches of a split share. A file's name
+// in every row could otherwise take more than the file's own columns.
 type repeats map[arrow.ArrayData]arrow.ArrayData
 
 func (r repeats) repeat(one arrow.ArrayData, rows int) arrow.ArrayData {
@@ -91,6 +92,13 @@ func (r repeats) repeat(one arrow.ArrayData, rows int) arrow.ArrayData {
 		r[one] = repeat(one, rows)
 	}
 	return array.NewData(one.DataType(), rows, r[one].Buffers(), nil, 0, 0)
+}
+
+// repeatCoded is repeat for one string, as codes.
+func repeatCoded(one arrow.ArrayData, rows int) arrow.ArrayData {
+	codes := column.Assemble(column.Coded, rows, 0, []*memory.Buffer{nil, column.Lend(pool.Zeros[int32](rows))}, nil)
+	column.SetEntries(codes, one)
+	return codes
 }
 
 func (r repeats) release() {

@@ -57,7 +57,9 @@ func (t *Table) plan(q Query) (*Scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.divide()
+	if s.divide(); q.Coded {
+		s.coded = s.codedSlots(func(int) bool { return true })
+	}
 	return s, nil
 }
 

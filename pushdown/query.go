@@ -41,6 +41,10 @@ type Query struct {
 	// it what it can keep: categories, and times in the unit that most readers know.
 	Target string
 
+	// Coded lets the strings that no expression reads come as Arrow dictionary arrays with int32 indices,
+	// where a file stores them so. A batch's own schema then says so. Each keeps its whole dictionary in memory.
+	Coded bool
+
 	// Limited says that the rows may not be read to their end.
 	Limited bool
 

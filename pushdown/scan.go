@@ -38,6 +38,8 @@ type Scan struct {
 	// or the filter's early and the rest late. The last two may be nil.
 	all, wanted, early, late *columnSet
 
+	coded []int // the slots that Query.Coded lets be so
+
 	guessed      bool // a row of text may yet change the types
 	final        bool // no row can
 	seesInstants bool // an expression reads text that was kept for its offsets

@@ -24,22 +24,7 @@ type transience struct {
 // are best. Where a file stores them so, the string columns at some places of the schema may come as
 // Arrow dictionary arrays with int32 indices. The batch's own schema then says so.
 func (s *Scan) TransientTasks(coded []int) iter.Seq2[Task, error] {
-	needsPlain := make([]bool, len(s.paths))
-	for i, o := range s.outputs {
-		if o.derived == nil && !slices.Contains(coded, i) {
-			needsPlain[o.slot] = true
-		}
-	}
-	for _, slot := range s.inputs { // of expressions
-		needsPlain[slot] = true
-	}
-	t := &transience{}
-	for slot, needs := range needsPlain {
-		if !needs && s.view.rounds == nil {
-			t.coded = append(t.coded, slot)
-		}
-	}
-	return s.tasks(t)
+	return s.tasks(&transience{s.codedSlots(func(output int) bool { return slices.Contains(coded, output) })})
 }
 
 // tasks returns the split's task. If it is transient, and the table has too few splits to go round

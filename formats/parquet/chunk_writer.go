@@ -227,7 +227,7 @@ func (c *chunkWriter) compressWhole() ([]byte, error) {
 func (c *chunkWriter) encodeValues(coded bool) (meta.Encoding, *column.Buffer) {
 	if coded {
 		c.plain = c.dictionary.appendIndexes(c.plain, c.compressor.CodesBytes())
-		return c.dictionaryEncoding(), c.dictionary.used(c.values)
+		return c.dictionaryEncoding(), c.dictionary.used(&c.pageBuffer)
 	}
 	c.addToBloom(c.values)
 	var how meta.Encoding

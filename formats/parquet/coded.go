@@ -28,6 +28,12 @@ func (s *scan) allowCodes(req formats.Request) {
 	}
 }
 
+// isWorthCodes says whether the entries repeat, and are so short that a batch of the longest has a fair number of rows.
+func (c *cursor) isWorthCodes() bool {
+	const longest, few = 256, 64
+	return int64(c.dictionary.Len()) <= max(c.group.Rows/2, few) && int64(c.dictionary.Longest()) <= longest*c.shrinkage
+}
+
 // suitsPage says whether the cursor's buffer takes what its page gives: codes, or strings.
 func (c *cursor) suitsPage() bool { return !c.mayCode || c.coded == (c.out.Type == column.Coded) }
 

@@ -52,7 +52,7 @@ func (c *cursor) openPage(p *page) error {
 	c.undecoded = p.values()
 	c.dense = c.leaf.lists == 0 && (c.leaf.defined == 0 || c.definitions.Repeats(c.leaf.defined, c.undecoded))
 	c.flat = c.dense || c.leaf.lists == 0 && c.leaf.defined == 1 && len(c.containers) == 0
-	c.coded = c.mayCode && p.encoding().UsesDictionary()
+	c.coded = false
 
 	if !p.encoding().UsesDictionary() {
 		c.picker.Decoder, err = encoding.NewDecoder(p.encoding(), c.leaf.physical, c.leaf.width, body)
@@ -65,6 +65,7 @@ func (c *cursor) openPage(p *page) error {
 			return err
 		}
 	}
+	c.coded = c.mayCode && c.isWorthCodes()
 	c.picker.Decoder, err = c.dictionary.Decoder(body)
 	c.values = &c.picker
 	return err

@@ -80,16 +80,23 @@ func (b *dictionaryBuilder) entries() *column.Buffer {
 
 // intern says whether a page is to use the dictionary, and if so finds its indexes.
 func (b *dictionaryBuilder) intern(page *pageBuffer, c codec.Codec) bool {
+	if b.closed || !b.judged {
+		page.expand()
+	}
 	if b.closed {
 		return false
 	}
 	before := b.interner.Entries.Len
-	b.indexes = pool.Resize(b.indexes[:0], page.values.Len)
-	b.closed = !b.interner.Intern(b.indexes, page.values)
+	if b.indexes = pool.Resize(b.indexes[:0], page.values.Len); page.entries != nil {
+		b.closed = !b.interner.InternCodes(b.indexes, page.codes(), page.entries)
+	} else {
+		b.closed = !b.interner.Intern(b.indexes, page.values)
+	}
 	if !b.closed && !b.judged && (page.values.Len >= leastSample || int64(page.rows) == b.groupRows) {
 		b.judged, b.closed = true, !b.pays(page, c)
 	}
 	if b.closed {
+		page.expand()
 		encoding.Truncate(b.interner.Entries, before)
 	}
 	if b.inUse = b.inUse || !b.closed; !b.inUse {
@@ -188,22 +195,25 @@ func (b *dictionaryBuilder) appendIndexes(dst []byte, bytesGetCodes bool) []byte
 }
 
 // used returns the entries that the page uses, where those are cheaper to find bounds in than its values.
-func (b *dictionaryBuilder) used(values *column.Buffer) *column.Buffer {
+func (b *dictionaryBuilder) used(page *pageBuffer) *column.Buffer {
 	entries := b.interner.Entries
-	if values.Shape != column.Bytes || entries.Len > values.Len/4 {
-		return values
+	if entries.Shape != column.Bytes || entries.Len > page.values.Len/2 {
+		page.expand()
+		return page.values
 	}
-	marks := pool.Get(entries.Len)
+	marks, used := pool.Get(entries.Len), pool.Resize[int32](nil, entries.Len+1)
 	defer pool.Put(marks)
+	defer pool.Put(used)
 	clear(marks)
 	for _, index := range b.indexes {
 		marks[index] = 1
 	}
-	encoding.Truncate(b.subset, 0)
+	found := 0
 	for index, mark := range marks {
-		if mark == 1 {
-			b.subset.PushBytes(columnar.At(entries, index))
-		}
+		used[found] = int32(index)
+		found += int(mark)
 	}
+	encoding.Truncate(b.subset, 0)
+	b.subset.Gather(&column.View{Shape: column.Bytes, Values: entries.Values, Offsets: entries.Offsets}, used[:found])
 	return b.subset
 }

@@ -15,7 +15,7 @@ import (
 // A row group that comes in parts is encoded in one of two ways, which give the same bytes.
 //
 //	eagerly     each part goes through every column's writer, and is then let go. The rows are still in
-//	            cache, and take little memory, but only one group is worked on at a time.
+//	            cache, and take little memory, but the next group cannot start until this one's last part.
 //	at its end  the parts are held, and each column's writer lasts only while it goes through them all.
 //	            The next groups gather meanwhile, and can have the cores that this one leaves idle.
 
@@ -90,6 +90,9 @@ func (g *groupWriter) judge(firstRow int64) {
 	var decoded int64
 	for _, table := range g.waiting.Tables {
 		decoded += table.Size()
+		for i := range table.Children {
+			decoded += table.Children[i].CodedBytes()
+		}
 	}
 	g.expected = max(g.done.rows, int64(float64(g.done.rows)*float64(g.opts.GroupSize)/float64(decoded)))
 	if left := g.opts.ExpectedRows - firstRow; left >= g.done.rows {

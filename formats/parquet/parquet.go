@@ -31,7 +31,7 @@ var Format = formats.Format{
 	Name:       "parquet",
 	Extensions: []string{".parquet", ".parq", ".pq"},
 	Magic:      []string{magic, encryptedMagic},
-	Abilities:  formats.Abilities{HasGroups: true, HasFooter: true, CopiesGroups: true, OmitsNulls: true, KeepsCategories: true, KeepsMetadata: true},
+	Abilities:  formats.Abilities{HasGroups: true, HasFooter: true, CopiesGroups: true, TakesCodes: true, OmitsNulls: true, KeepsCategories: true, KeepsMetadata: true},
 	Open:       open,
 	Salvage:    salvage,
 	NewEncoder: formats.AnyBatch(newEncoder),

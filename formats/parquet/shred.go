@@ -3,6 +3,8 @@ package parquet
 import (
 	"fmt"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/formats/parquet/internal/encoding"
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
@@ -19,6 +21,10 @@ type pageBuffer struct {
 	present     []byte  // a bit for each row, in place of def, if the column is flat
 	values      *column.Buffer
 
+	// While a page's strings all come from one dictionary, values holds their codes.
+	entries arrow.ArrayData // that dictionary, or nil
+	other   *column.Buffer  // the buffer for whichever of codes and strings values is not
+
 	valid                    []byte
 	kept, spareDef, spareRep []int32
 }
@@ -30,6 +36,7 @@ func (d *pageBuffer) reset() {
 
 func (d *pageBuffer) free() {
 	d.values.Free()
+	d.freeCodes()
 	pool.Put(d.valid)
 	pool.Put(d.present)
 	for _, levels := range [][]int32{d.def, d.rep, d.kept, d.spareDef, d.spareRep} {
@@ -46,6 +53,9 @@ func (r *columnPath) sizeOf(v *column.View, from, to int) (size int64) {
 		}
 		v = &v.Children[child]
 	}
+	if v.Entries != nil {
+		return int64(to-from) * (4 + v.CodedBytes()/int64(v.Len))
+	}
 	if v.Shape == column.Bytes {
 		return size + 4*int64(to-from) + int64(v.Offsets[to]-v.Offsets[from])
 	}
@@ -60,6 +70,12 @@ func (d *pageBuffer) add(table *column.View, from, to int) error {
 	v := table
 	for _, child := range d.childIndexes {
 		v = &v.Children[child]
+	}
+	if v.Entries != d.entries {
+		d.expand()
+		if v.Entries != nil && d.beginCodes(v.Entries) {
+			defer d.expand()
+		}
 	}
 	if d.isFlat() {
 		return d.addFlat(v, from, to)

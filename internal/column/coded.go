@@ -1,6 +1,8 @@
 package column
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -50,4 +52,57 @@ func Expand(coded arrow.ArrayData) arrow.ArrayData {
 	}
 	b.GatherStrings(coded, rows)
 	return b.Finish()
+}
+
+// ExpandAll takes over a batch, and returns it with no column coded.
+func ExpandAll(batch arrow.RecordBatch) arrow.RecordBatch {
+	if !hasCodes(batch) {
+		return batch
+	}
+	defer batch.Release()
+	fields, columns := batch.Schema().Fields(), make([]arrow.ArrayData, batch.NumCols())
+	for i, values := range batch.Columns() {
+		if columns[i] = values.Data(); IsCoded(columns[i]) {
+			columns[i], fields[i].Type = Expand(columns[i]), arrow.BinaryTypes.String
+		} else {
+			columns[i].Retain()
+		}
+	}
+	return NewBatch(arrow.NewSchema(fields, nil), columns, int(batch.NumRows()))
+}
+
+// WithCodes returns a schema whose columns are coded where those of a batch are.
+func WithCodes(schema *arrow.Schema, batch arrow.RecordBatch) *arrow.Schema {
+	if !hasCodes(batch) {
+		return schema
+	}
+	fields := schema.Fields()
+	for i, values := range batch.Columns() {
+		if IsCoded(values.Data()) {
+			fields[i].Type = Coded
+		}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func hasCodes(batch arrow.RecordBatch) bool {
+	return IsPlain(batch) && slices.ContainsFunc(batch.Columns(), func(values arrow.Array) bool { return IsCoded(values.Data()) })
+}
+
+// CodedBytes is about how many bytes the strings take that a view's codes stand for, going by a sample.
+// It is zero for a view that is not coded. The view remembers it, so the first call must not overlap another.
+func (v *View) CodedBytes() int64 {
+	const leastSample = 32
+	if v.Entries == nil || v.Nulls == v.Len || v.codedBytes > 0 {
+		return v.codedBytes
+	}
+	offsets, codes := ViewOf(v.Entries).Offsets, Values[int32](v)
+	var bytes, sampled int64
+	for row := 0; row < v.Len; row, sampled = row+(v.Len/leastSample|1), sampled+1 {
+		if !v.IsNull(row) {
+			bytes += int64(offsets[codes[row]+1] - offsets[codes[row]])
+		}
+	}
+	v.codedBytes = max(bytes*int64(v.Len)/sampled, 1)
+	return v.codedBytes
 }

@@ -6,8 +6,15 @@ import "github.com/apache/arrow-go/v18/arrow"
 // buffers through an offset, which the plain form rules out.
 func Slice(batch arrow.RecordBatch, from, to int) arrow.RecordBatch {
 	table, rows := NewTable(batch.Schema()), TableOf(batch)
+	defer table.Free()
 	table.Append(&rows, from, to)
-	return table.Take(batch.Schema())
+	columns := make([]arrow.ArrayData, len(table.Children))
+	for i, child := range table.Children {
+		if columns[i] = child.TakeArray(); rows.Children[i].Entries != nil {
+			SetEntries(columns[i], rows.Children[i].Entries)
+		}
+	}
+	return NewBatch(batch.Schema(), columns, to-from)
 }
 
 // Append copies rows of a view with the same layout, from one index up to another.

@@ -27,6 +27,10 @@ type View struct {
 	Offsets []int32
 
 	Children []View
+
+	// Entries is set if the values are the codes of a Coded array.
+	Entries    arrow.ArrayData
+	codedBytes int64
 }
 
 // ViewOf views an array that is in plain form.
@@ -55,6 +59,9 @@ func ViewOf(data arrow.ArrayData) View {
 	case Union:
 		v.Values, v.Offsets = buffer(1)[:v.Len], pool.As[int32](buffer(2))[:v.Len]
 	case Null, Struct:
+	}
+	if IsCoded(data) {
+		v.Entries = data.Dictionary()
 	}
 	for _, child := range data.Children() {
 		v.Children = append(v.Children, ViewOf(child))
@@ -104,6 +111,7 @@ func (v *View) Bytes(row int) []byte {
 }
 
 // Size is the decoded size of the view in bytes. Every row counts for something, even a null.
+// Codes count only for themselves.
 func (v *View) Size() int64 {
 	size := int64(len(v.Values) + 4*len(v.Offsets) + (v.Len+7)/8)
 	for i := range v.Children {
@@ -115,7 +123,7 @@ func (v *View) Size() int64 {
 // ArrayOverhead is about the memory that holding an array takes, beyond its values.
 const ArrayOverhead = 512
 
-// Footprint is about the memory that holding a batch takes, whatever its layout.
+// Footprint is about the memory that holding a batch takes, apart from the entries of coded columns.
 func Footprint(batch arrow.RecordBatch) (size int64) {
 	for _, values := range batch.Columns() {
 		size += footprint(values.Data())

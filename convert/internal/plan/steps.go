@@ -42,6 +42,12 @@ func (s Steps) Rearranges() bool { return s.Groups() || s.Orders() || s.Dedupes(
 // Picks says whether rows are passed over by their numbers, other than by a limit.
 func (s Steps) Picks() bool { return s.Sample != "" || s.Offset > 0 || s.Tail != nil }
 
+// KeepsCodes says whether rows can pass through with coded columns. A few rows from each of many
+// dictionaries would keep them all in memory.
+func (s Steps) KeepsCodes() bool {
+	return !s.Rearranges() && s.Where == "" && s.Sample == "" && s.Tail == nil
+}
+
 // picksWinners says whether the rows to keep may be found by their keys alone, before the rest is read.
 func (s Steps) picksWinners() bool { return len(s.DistinctOn) > 0 && len(s.SortBy) > 0 && !s.Groups() }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/strata/strata/internal/column"
 )
 
-// Lowered is batches in the types that are stored, and a view of each. It must be released.
+// Lowered is batches in the types that are stored, but for coded columns, and a view of each. It must be released.
 type Lowered struct {
 	Tables  []*column.View
 	batches []arrow.RecordBatch
@@ -24,7 +24,7 @@ type Lowered struct {
 func (l *Lowered) Add(group formats.Group, mapping *typemap.Mapping) error {
 	row := group.FirstRow
 	for _, batch := range group.Batches {
-		lowered, err := mapping.Lower(batch)
+		lowered, err := cast.Stored(batch, column.WithCodes(mapping.Stored, batch))
 		if err != nil {
 			if misfit, ok := errors.AsType[*cast.Error](err); ok {
 				misfit.Row += row

@@ -3,6 +3,8 @@ package columnar
 import (
 	"math/bits"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/pool"
 	"github.com/strata/strata/internal/simd"
@@ -18,6 +20,9 @@ type Interner struct {
 	shift    uint     // turns a hash into a slot; zero while slots are addressed directly
 	base     int64    // the word of the first slot, until then
 	keys     []uint64 // for each entry that is not a word, the two halves of its key
+
+	source  arrow.ArrayData // the last dictionary that codes came from; it may have been released
+	recoded []int32         // for each of its entries, the index here, or -1 if that is not known
 }
 
 const (
@@ -48,6 +53,7 @@ func (in *Interner) Size() int64 { return in.Entries.Size() + int64(4*len(in.slo
 func (in *Interner) Free() {
 	pool.Put(in.slots)
 	pool.Put(in.keys)
+	pool.Put(in.recoded)
 	in.Entries.Free()
 }
 

@@ -46,6 +46,9 @@ func (d *Dictionary) Array() arrow.ArrayData {
 	return d.array
 }
 
+// Len is the number of entries.
+func (d *Dictionary) Len() int { return d.entries.Len }
+
 // Longest is the most bytes in an entry that is a byte array.
 func (d *Dictionary) Longest() int { return d.longest }
 
