@@ -72,7 +72,7 @@ type indexDecoder struct {
 func (l *indexDecoder) Skip(n int) error { return l.indexes.Skip(n) }
 
 func (l *indexDecoder) Size(n int) (size int64) {
-	if l.longest <= Slack { // a close enough estimate
+	if l.longest <= blockSize { // a close enough estimate
 		return int64(n * l.longest)
 	}
 	indexes, ahead := borrow(n), l.indexes

@@ -80,20 +80,11 @@ func CutSized(src []byte) (body, rest []byte, err error) {
 	return src[4:end], src[end:], nil
 }
 
-// Slack is the spare capacity that lets short byte arrays be moved and hashed as whole words.
-const Slack = 32
+// blockSize is how many bytes of a short byte array are moved at once, whatever its length.
+const blockSize = 32
 
-// moveArray copies n bytes, and may overwrite dst as far as Slack bytes from its start.
-func moveArray(dst, src []byte, n int) {
-	if n > Slack || cap(src) < Slack || cap(dst) < Slack {
-		copy(dst[:n], src[:n])
-		return
-	}
-	pool.At[block](dst[:Slack], 0).set(pool.At[block](src[:Slack], 0))
-}
-
-// A block is Slack bytes. It is copied by halves, since for a larger move the compiler calls memmove.
-type block [2][Slack / 2]byte
+// A block is blockSize bytes. It is copied by halves, since for a larger move the compiler calls memmove.
+type block [2][blockSize / 2]byte
 
 func (b *block) set(from *block) { b[0], b[1] = from[0], from[1] }
 

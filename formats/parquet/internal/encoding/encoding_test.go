@@ -115,7 +115,7 @@ func TestIntegersRoundTrip(t *testing.T) {
 func TestArraysRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := NewBuffer(meta.ByteArray, 0)
-		for _, value := range rapid.SliceOfN(rapid.SliceOfN(rapid.Byte(), 0, 2*Slack), 0, 300).Draw(t, "values") {
+		for _, value := range rapid.SliceOfN(rapid.SliceOfN(rapid.Byte(), 0, 2*blockSize), 0, 300).Draw(t, "values") {
 			values.PushBytes(value)
 		}
 		expectValues(t, meta.Plain, meta.ByteArray, AppendPlain(nil, values), values)

@@ -31,7 +31,7 @@ type shortArray struct {
 	bytes  [2]block
 }
 
-const short = 2 * Slack
+const short = 2 * blockSize
 
 func appendPlainArrays(dst []byte, values *column.Buffer) []byte {
 	size := 4*values.Len + len(values.Values)

@@ -1,6 +1,9 @@
 package regex
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"slices"
+)
 
 const (
 	longestShape = 254 // so that a place in one, or -1, fits a byte
@@ -76,6 +79,9 @@ func (m *memo) add(shape []byte, spans []int) {
 		}
 	}
 	m.index(shape, len(m.entries))
+	if size := 2 + len(shape) + len(spans); cap(m.entries)-len(m.entries) < size {
+		m.entries = slices.Grow(m.entries, size+len(m.entries)) // append would copy a large one far more often
+	}
 	m.entries = append(append(m.entries, byte(len(shape)), byte(len(spans))), shape...)
 	for _, place := range spans {
 		m.entries = append(m.entries, byte(place+1))
