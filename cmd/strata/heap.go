@@ -11,7 +11,7 @@ import (
 // budget would collect without pause.
 const garbageRoom = 40 << 20
 
-// paceCollector lets garbage grow with what a collection has to scan, rather than with all that is live:
+// paceCollector lets garbage grow by what a collection has to scan, rather than by all that is live:
 // most of that is buffers, which cost nothing to mark. A short job never collects at all.
 // The memory limit still holds.
 //
@@ -31,6 +31,6 @@ func collectAfter(percent int) {
 		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 		metrics.Read(heap)
 		live, scanned := max(heap[0].Value.Uint64(), 4<<20), heap[1].Value.Uint64()
-		collectAfter(int(100 * max(leastGarbage, 2*scanned, live/8) / live))
+		collectAfter(int(100 * max(leastGarbage, scanned, live/8) / live))
 	}, struct{}{})
 }
