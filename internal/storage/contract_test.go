@@ -158,7 +158,9 @@ func TestOutputIsWholeOrAbsent(t *testing.T) {
 			t.Errorf("an abort left %q", paths(t, store, folder))
 		}
 
-		out = must(Create(t.Context(), name, false))(t)
+		// Azurite's Put Blob takes staged blocks for a blob that exists, and a cancelled one may still arrive.
+		isAzurite := strings.HasSuffix(t.Name(), "/Azure")
+		out = must(Create(t.Context(), name, isAzurite))(t)
 		must(0, out.(Rereadable).KeepCopy())(t)
 		must(out.Write(noise(remote.FirstPartSize + 1)))(t)
 		must(0, out.Restart())(t)
