@@ -43,13 +43,14 @@ func (g gathered) encode(ctx context.Context, e Encoder) (unit Unit, rows int64,
 // A group in parts is yielded once its first is full, and the others wait until they are asked for.
 func groups(rows Rows, e Encoder) func(context.Context) iter.Seq2[gathered, error] {
 	able, isStated := e.(interface{ Abilities() Abilities })
+	omitsNulls := isStated && able.Abilities().OmitsNulls
 	_, takesParts := e.(PartEncoder)
 	return func(ctx context.Context) iter.Seq2[gathered, error] {
 		return func(yield func(gathered, error) bool) {
-			g := grouper{size: e.GroupSize(), takesParts: takesParts, yield: yield, cancelled: ctx.Done()}
+			g := grouper{size: e.GroupSize(), omitsNulls: omitsNulls, takesParts: takesParts, yield: yield, cancelled: ctx.Done()}
 			defer g.endParts()
 			batches := rows(ctx)
-			if g.omitsNulls = isStated && able.Abilities().OmitsNulls; g.omitsNulls {
+			if omitsNulls {
 				batches = joinSparse(batches)
 			}
 			for batch, err := range batches {

@@ -71,10 +71,9 @@ func (in *File) constant(schema *arrow.Schema, name string, t arrow.DataType) (a
 }
 
 func repeat(one arrow.ArrayData, rows int) arrow.ArrayData {
-	b, view, zeros := column.New(one.DataType()), column.ViewOf(one), pool.Resize[int32](nil, rows)
+	b, view, zeros := column.New(one.DataType()), column.ViewOf(one), pool.Zeros[int32](rows)
 	defer b.Free()
 	defer pool.Put(zeros)
-	clear(zeros)
 	b.Gather(&view, zeros)
 	return b.Finish()
 }

@@ -57,7 +57,8 @@ func (t *Table) plan(q Query) (*Scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.divide(); q.Coded {
+	s.divide()
+	if q.Coded {
 		s.coded = s.codedSlots(func(int) bool { return true })
 	}
 	return s, nil

@@ -118,7 +118,8 @@ func (j *Job) writeFile(ctx context.Context, name string, rows pipeline.Rows, ex
 // and the number of rows expected zero.
 func (j *Job) encode(ctx context.Context, dst io.Writer, rows pipeline.Rows, expected int64, sent *compare.Transcript) (record tables.DataFile, err error) {
 	opts := j.encoding
-	if opts.ExpectedRows = expected; j.isEven {
+	opts.ExpectedRows = expected
+	if j.isEven {
 		opts.Threads = 1
 	}
 	w, err := j.format.NewEncoder(dst, j.written, opts)

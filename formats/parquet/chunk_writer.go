@@ -161,7 +161,8 @@ func (c *chunkWriter) encodeLevels() pageShape {
 func (c *chunkWriter) writeUndecided(coded bool) error {
 	for _, p := range c.undecided {
 		how := meta.Plain
-		if c.plain = append(pool.Grow(c.plain[:0], len(p.encoded)+1), p.encoded...); coded {
+		c.plain = append(pool.Grow(c.plain[:0], len(p.encoded)+1), p.encoded...)
+		if coded {
 			c.plain, how = append(c.plain, 1), c.dictionaryEncoding() // the width of the indexes
 		}
 		if err := c.writePage(p.pageShape, how, summary{}); err != nil {

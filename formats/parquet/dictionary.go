@@ -87,7 +87,8 @@ func (b *dictionaryBuilder) intern(page *pageBuffer, c codec.Codec) bool {
 		return false
 	}
 	before := b.interner.Entries.Len
-	if b.indexes = pool.Resize(b.indexes[:0], page.values.Len); page.entries != nil {
+	b.indexes = pool.Resize(b.indexes[:0], page.values.Len)
+	if page.entries != nil {
 		b.closed = !b.interner.InternCodes(b.indexes, page.codes(), page.entries)
 	} else {
 		b.closed = !b.interner.Intern(b.indexes, page.values)
@@ -99,7 +100,8 @@ func (b *dictionaryBuilder) intern(page *pageBuffer, c codec.Codec) bool {
 		page.expand()
 		encoding.Truncate(b.interner.Entries, before)
 	}
-	if b.inUse = b.inUse || !b.closed; !b.inUse {
+	b.inUse = b.inUse || !b.closed
+	if !b.inUse {
 		b.free()
 		*b = dictionaryBuilder{closed: true}
 	}

@@ -10,7 +10,8 @@ func Slice(batch arrow.RecordBatch, from, to int) arrow.RecordBatch {
 	table.Append(&rows, from, to)
 	columns := make([]arrow.ArrayData, len(table.Children))
 	for i, child := range table.Children {
-		if columns[i] = child.TakeArray(); rows.Children[i].Entries != nil {
+		columns[i] = child.TakeArray()
+		if rows.Children[i].Entries != nil {
 			SetEntries(columns[i], rows.Children[i].Entries)
 		}
 	}

@@ -151,7 +151,8 @@ func (t *Table) prefetch(hashes []uint64, width int) {
 	for i, hash := range hashes {
 		places[i] = int32(hash & uint64(len(slots)-1))
 	}
-	if simd.Prefetch(slots, 8, places); width == 0 {
+	simd.Prefetch(slots, 8, places)
+	if width == 0 {
 		return
 	}
 	for i, place := range places {

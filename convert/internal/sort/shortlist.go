@@ -110,13 +110,16 @@ func (l *shortlist) sift(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 	if 2*len(rows) < int(batch.NumRows()) { // an encoder has a cost for every row
 		batch = column.Gather(batch, rows)
 		defer batch.Release()
+		for i := range rows {
+			rows[i] = int32(i)
+		}
 	}
 	var key []byte
 	encode, before := rowkey.NewEncoder(l.views(l.keysOf(batch)), l.descending), rows[:0]
-	for row := range int(batch.NumRows()) {
-		key = encode(key[:0], row)
+	for _, row := range rows {
+		key = encode(key[:0], int(row))
 		if bytes.Compare(key, c.key) < 0 {
-			before = append(before, int32(row))
+			before = append(before, row)
 		}
 	}
 	return column.Gather(batch, before), nil

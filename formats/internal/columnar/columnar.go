@@ -24,7 +24,7 @@ type Lowered struct {
 func (l *Lowered) Add(group formats.Group, mapping *typemap.Mapping) error {
 	row := group.FirstRow
 	for _, batch := range group.Batches {
-		lowered, err := cast.Stored(batch, column.WithCodes(mapping.Stored, batch))
+		lowered, err := mapping.Lower(batch)
 		if err != nil {
 			if misfit, ok := errors.AsType[*cast.Error](err); ok {
 				misfit.Row += row

@@ -145,10 +145,12 @@ func (in *Interner) guess(indexes []int32, keys []key, misses []int32) []int32 {
 	for from := 0; from < len(keys); from += simd.Stretch {
 		some := keys[from:min(from+simd.Stretch, len(keys))]
 		found := indexes[from:][:len(some)]
-		if firstSlots(found, some, in.shift); isLarge {
+		firstSlots(found, some, in.shift)
+		if isLarge {
 			simd.Prefetch(in.slots, 4, found)
 		}
-		if entriesIn(found, in.slots); isLarge {
+		entriesIn(found, in.slots)
+		if isLarge {
 			simd.Prefetch(entries, 16, found)
 		}
 		wrong += mismatches(misses[wrong:], found, some, entries, int32(from))

@@ -18,7 +18,8 @@ func (in *Interner) InternCodes(indexes, codes []int32, dictionary arrow.ArrayDa
 		}
 	}
 	indexes = indexes[:len(codes)]
-	if simd.Gather(indexes, in.recoded, codes); simd.Offset(indexes, indexes, 0) >= 0 { // none has its sign set
+	simd.Gather(indexes, in.recoded, codes)
+	if simd.Offset(indexes, indexes, 0) >= 0 { // none has its sign set
 		return true
 	}
 	places, fresh := negatives(pool.Resize[int32](nil, len(codes)), indexes), pool.Grow[int32](nil, len(codes))
@@ -32,7 +33,8 @@ func (in *Interner) InternCodes(indexes, codes []int32, dictionary arrow.ArrayDa
 	values, found := column.New(dictionary.DataType()), pool.Resize[int32](nil, len(fresh))
 	defer values.Free()
 	defer pool.Put(found)
-	if values.Gather(new(column.ViewOf(dictionary)), fresh); !in.Intern(found, values) {
+	values.Gather(new(column.ViewOf(dictionary)), fresh)
+	if !in.Intern(found, values) {
 		return false
 	}
 	for i, code := range fresh {

@@ -42,6 +42,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/strata/strata/internal/cast"
+	"github.com/strata/strata/internal/column"
 	"github.com/strata/strata/internal/decimal"
 	"github.com/strata/strata/internal/types"
 )
@@ -141,7 +142,7 @@ func storeFields(fields []arrow.Field, nearest func(arrow.DataType) arrow.DataTy
 
 // Lower converts a batch to the stored schema. The caller releases the result.
 func (m *Mapping) Lower(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-	return cast.Stored(batch, m.Stored)
+	return cast.Stored(batch, column.WithCodes(m.Stored, batch)) // codes stay codes
 }
 
 // Raise converts a batch as stored to the schema shown, both projected alike. It takes over the
